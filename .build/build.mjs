@@ -1,0 +1,62 @@
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { build } from 'esbuild';
+
+const { version, bin } = JSON.parse(readFileSync('package.json', 'utf8'));
+const commands = readdirSync('bin').flatMap((file) => (file.endsWith('.ts') ? [file.slice(0, -3)] : []));
+
+/** Each of these costs more to load than a whole hook, so it gets its own file, read on first use. */
+const HEAVY = ['zx', 'simple-git'];
+
+/** @type {import('esbuild').Plugin} */
+const trim = {
+  name: 'trim',
+  setup(bundler) {
+    bundler.onResolve({ filter: new RegExp(`^(${HEAVY.join('|')})$`) }, ({ path, kind }) =>
+      kind === 'entry-point' ? undefined : { path: `./vendor-${path}.cjs`, external: true },
+    );
+    // gray-matter's own engines parse YAML and evaluate JavaScript. Neither may ship.
+    bundler.onLoad({ filter: /gray-matter.lib.engines\.js$/ }, () => ({ contents: 'module.exports = {}' }));
+  },
+};
+
+rmSync('dist', { recursive: true, force: true });
+mkdirSync('dist');
+
+const entries = {
+  turnkeeper: 'bin/support/turnkeeper.ts',
+  index: 'lib/index.ts',
+  'agent-hook': 'harness-adapters/main.ts',
+  'git-hook': 'hooks/git/main.ts',
+  ...Object.fromEntries(commands.map((name) => [`command-${name}`, `bin/${name}.ts`])),
+};
+
+await build({
+  entryPoints: {
+    ...Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(file))),
+    ...Object.fromEntries(HEAVY.map((name) => [`vendor-${name}`, name])),
+  },
+  outdir: 'dist',
+  outExtension: { '.js': '.cjs' },
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  format: 'cjs',
+  minifySyntax: true,
+  minifyWhitespace: true,
+  // A real import() would start Node's module loader, which the hot paths never otherwise need.
+  supported: { 'dynamic-import': false },
+  define: { VERSION: JSON.stringify(version), COMMANDS: JSON.stringify(commands) },
+  plugins: [trim],
+  logLevel: 'warning',
+});
+
+for (const [name, file] of Object.entries(bin)) {
+  const command = name.split('-')[1];
+  if (command) {
+    writeFileSync(
+      file,
+      `#!/usr/bin/env node\nprocess.argv.splice(2, 0, '${command}');\nrequire('./turnkeeper.cjs');\n`,
+    );
+  }
+  chmodSync(file, 0o755);
+}

@@ -1,0 +1,33 @@
+#!/usr/bin/env node
+import type { Script } from './command.ts';
+import { load } from './load.ts';
+
+const argv = process.argv.slice(2);
+const script = (name: string) => load<{ default: Script }>(`command-${name}`).default;
+
+// Options may come before the command's name, as they do for git.
+const at = argv.findIndex((word, index) => !word.startsWith('-') && argv[index - 1] !== '-C');
+const name = argv[at];
+
+if (name === 'agent-hook' || name === 'git-hook') {
+  void load<Pick<Script, 'main'>>(name).main(argv.slice(1));
+} else if (argv[0] === '--version') {
+  console.log(VERSION);
+} else if (name === 'help' && COMMANDS.includes(argv[at + 1] ?? '')) {
+  void script(argv[at + 1] as string).main(['--help']);
+} else if (name === 'help' || argv[0] === '--help' || argv[0] === '-h') {
+  const rows = COMMANDS.map((each) => `  ${each.padEnd(11)}${script(each).help.trim().split('\n')[0]}`);
+  console.log(
+    `Usage: turnkeeper [COMMAND] [--json] [-C DIR] [--help]\n\n${rows.join('\n')}\n\nExample: turnkeeper ask --help`,
+  );
+} else if (name === undefined) {
+  void script('attention').main(argv);
+} else if (COMMANDS.includes(name)) {
+  void script(name).main(argv.toSpliced(at, 1));
+} else {
+  const message = `There is no command ${JSON.stringify(name)}. See turnkeeper --help.`;
+  if (argv.includes('--json'))
+    console.log(JSON.stringify({ status: 'refused', blockers: [{ reason: 'usage', message }] }));
+  else console.error(`turnkeeper: ${message}`);
+  process.exitCode = 2;
+}

@@ -1,0 +1,134 @@
+import { join } from 'node:path';
+import { quietly, writeAtomic } from '../base/files.ts';
+import { EXIT, Refusal } from '../base/refusal.ts';
+import { lines, oneLine } from '../base/text.ts';
+import { SECOND } from '../base/time.ts';
+import { parseRefList, type Swap } from '../git/refs.ts';
+import { gitConfig, type Repo, setGitConfig } from '../git/repo.ts';
+import { type GitResult, git, NO_HOOKS } from '../git/run.ts';
+import { gitAsync } from '../git/run-async.ts';
+
+/** What the arbiter holds at one moment. */
+export interface Listing {
+  refs: Map<string, string>;
+  defaultBranch: string | undefined;
+}
+
+export type SwapOutcome =
+  { status: 'done' } | { status: 'lost'; found: string | undefined } | { status: 'refused'; why: string };
+
+/** The remote that settles races for this clone. Only git's local settings can name one. */
+export const arbiterOf = (repo: Repo): string | undefined => gitConfig(repo, 'turnkeeper.arbiter') || undefined;
+
+/** Touched whenever the arbiter answers. Hooks read it instead of starting git to learn that there is one. */
+export const contactFile = (repo: Repo): string => join(repo.stateDir, 'arbiter-contact');
+
+export function nameArbiter(repo: Repo, remote: string): void {
+  if (!gitConfig(repo, `remote.${remote}.url`)) {
+    throw new Refusal({ reason: 'no-remote', message: `There is no remote named ${remote}.`, next: 'git remote -v' });
+  }
+  setGitConfig(repo, 'turnkeeper.arbiter', remote);
+  // A mirror fetches every ref over ours, and its prune would delete records that were not sent yet.
+  if (gitConfig(repo, `remote.${remote}.fetch`) === '+refs/*:refs/*') {
+    git(repo, ['config', '--add', `remote.${remote}.fetch`, '^refs/turnkeeper*']);
+  }
+  writeAtomic(contactFile(repo), '');
+}
+
+export async function listArbiter(repo: Repo, remote: string): Promise<Listing> {
+  const result = await reach(repo, ['ls-remote', '--symref', '--', remote]);
+  if (result.code !== 0) throw unreachable(remote, result);
+  quietly(() => writeAtomic(contactFile(repo), 'v1\n'));
+  return {
+    refs: parseRefList(result.stdout),
+    defaultBranch: /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(result.stdout)?.[1],
+  };
+}
+
+/** Fetches exactly these refspecs or object ids, and touches none of the user's refs. */
+export async function fetchFromArbiter(repo: Repo, remote: string, refspecs: string[]): Promise<void> {
+  if (refspecs.length === 0) return;
+  const alone = [
+    '--refmap=',
+    '--no-tags',
+    '--no-prune',
+    '--no-write-fetch-head',
+    '--no-recurse-submodules',
+    '--no-auto-gc',
+  ];
+  const result = await reach(
+    repo,
+    ['fetch', '--progress', ...alone, '--stdin', '--', remote],
+    `${refspecs.join('\n')}\n`,
+  );
+  if (result.code !== 0) throw unreachable(remote, result);
+}
+
+/** Pushes each swap under its lease, and tells a lost race from a refusal by asking the arbiter what it holds. */
+export async function pushSwaps(repo: Repo, remote: string, swaps: Swap[], atomic = false): Promise<SwapOutcome[]> {
+  if (swaps.length === 0) return [];
+  const leases = swaps.map(({ ref, from }) => `--force-with-lease=${ref}:${from ?? ''}`);
+  const alone = [
+    '--no-verify',
+    '--no-follow-tags',
+    '--no-signed',
+    '--recurse-submodules=no',
+    ...(atomic ? ['--atomic'] : []),
+  ];
+  const push = [
+    '-c',
+    `remote.${remote}.mirror=false`,
+    'push',
+    '--porcelain',
+    '--progress',
+    ...alone,
+    ...leases,
+    '--',
+    remote,
+  ];
+  let outcomes: SwapOutcome[] = [];
+  for (let tries = 0; tries < 3; tries++) {
+    const result = await reach(repo, [...push, ...swaps.map(({ ref, to }) => `${to ?? ''}:${ref}`)]);
+    if (result.code === 0) return swaps.map(() => ({ status: 'done' }));
+    // The connection may have died after the push landed.
+    const { refs } = await listArbiter(repo, remote);
+    const rows = new Map(lines(result.stdout).map((line) => [/:(\S+)\t/.exec(line)?.[1], line]));
+    outcomes = swaps.map(({ ref, from, to }) => {
+      const [found, row = ''] = [refs.get(ref), rows.get(ref)];
+      if (found === to || /^[ +*=-]\t/.test(row)) return { status: 'done' };
+      if (found !== from) return { status: 'lost', found };
+      return { status: 'refused', why: oneLine(`${row.split('\t')[2] ?? ''} ${complaints(result)}`) };
+    });
+    // The ref moved and came back, or another push had it locked. Neither is the server's policy.
+    const passing = /stale info|failed to (update ref|lock|delete)|cannot lock|incorrect old value|already exists/;
+    if (!outcomes.some((outcome) => outcome.status === 'refused' && passing.test(outcome.why))) break;
+  }
+  return outcomes;
+}
+
+export const arbiterRefused = (remote: string, what: string, why: string): Refusal =>
+  new Refusal({ reason: 'arbiter-refused', message: `The arbiter ${remote} refused ${what}: ${why}`, found: why });
+
+function unreachable(remote: string, result: GitResult): Refusal {
+  const [source, problem] = [`the arbiter ${remote}`, complaints(result)];
+  const message = `Cannot reach ${source}: ${problem}`;
+  return new Refusal(
+    { reason: 'arbiter-unreachable', message, source, problem, next: `git ls-remote ${remote}` },
+    EXIT.unknown,
+  );
+}
+
+const complaints = ({ stderr }: GitResult): string =>
+  oneLine(
+    stderr
+      .split(/[\r\n]/)
+      .filter(
+        (line) => !/^(remote: )?(\w+ (objects|deltas):|Delta compression|Total \d|error: failed to push)/.test(line),
+      )
+      .join(' '),
+  );
+
+function reach(repo: Repo, args: string[], input?: string): Promise<GitResult> {
+  const env = { ...repo.env, GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
+  return gitAsync({ cwd: repo.cwd, env }, [...NO_HOOKS, ...args], { input, patience: 30 * SECOND });
+}

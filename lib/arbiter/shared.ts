@@ -1,0 +1,73 @@
+import { resolveObjects } from '../git/objects.ts';
+import { listRefs, readRefs, type Swap, swapRefs } from '../git/refs.ts';
+import type { Repo } from '../git/repo.ts';
+import { checkoutSettings, readSettings, type Settings } from '../trunk/settings.ts';
+import { FETCHED, readTrunk, TRUNK_REFS, type Trunk } from '../trunk/trunk.ts';
+import { arbiterOf, fetchFromArbiter, listArbiter, pushSwaps, type SwapOutcome } from './remote.ts';
+
+/** What everyone shares, read afresh from whoever settles races: the arbiter, or else this repository. */
+export interface Shared {
+  remote: string | undefined;
+  /** Every ref on the arbiter. Undefined when the local repository is the arbiter. */
+  remoteRefs: Map<string, string> | undefined;
+  trunk: Trunk;
+  settings: Settings;
+}
+
+export async function readShared(repo: Repo): Promise<Shared> {
+  const remote = arbiterOf(repo);
+  if (!remote) return localShared(repo);
+  const { refs: remoteRefs, defaultBranch } = await listArbiter(repo, remote);
+  const listed = readRefs(repo, TRUNK_REFS).refs;
+  const named = checkoutSettings(repo).trunk ?? defaultBranch ?? readTrunk(repo, listed).name;
+  const [name, tip] = [`${FETCHED}heads/${named}`, remoteRefs.get(`refs/heads/${named}`)];
+  const copies = listed.filter((ref) => ref.name.startsWith(FETCHED));
+  if (tip && !copies.some((ref) => ref.name === name && ref.oid === tip)) {
+    await fetchObjects(repo, remote, [tip]);
+    const old = copies
+      .filter((ref) => ref.name !== name)
+      .map(({ name, oid }) => ({ ref: name, from: oid, to: undefined }));
+    // Losing this swap is fine: another process has just stored its own fresh copy.
+    swapRefs(repo, [...old, { ref: name, from: copies.find((ref) => ref.name === name)?.oid, to: tip }]);
+  }
+  const fresh = tip ? [{ name, oid: tip, subject: '', target: '', upstream: '' }] : [];
+  const trunk = readTrunk(repo, [...listed.filter((ref) => !copies.includes(ref)), ...fresh]);
+  return { remote, remoteRefs, trunk, settings: readSettings(repo, trunk.tip) };
+}
+
+/** The same from this clone alone, for callers that must not wait on the network. */
+export function localShared(repo: Repo): Shared {
+  const trunk = readTrunk(repo);
+  return { remote: undefined, remoteRefs: undefined, trunk, settings: readSettings(repo, trunk.tip) };
+}
+
+/** The shared refs under `prefix`. */
+export const sharedRefs = (repo: Repo, { remoteRefs }: Shared, prefix: string): Map<string, string> =>
+  remoteRefs ? new Map([...remoteRefs].filter(([name]) => name.startsWith(prefix))) : listRefs(repo, [prefix]);
+
+/** Fetches those of the arbiter's commits that this clone lacks. */
+export async function fetchObjects(repo: Repo, remote: string, oids: string[]): Promise<void> {
+  const present = resolveObjects(repo, oids);
+  await fetchFromArbiter(
+    repo,
+    remote,
+    oids.filter((_, index) => !present[index]),
+  );
+}
+
+/** Compare-and-swap on shared refs, in one batch. Each swap wins or loses by itself. */
+export async function swapShared(repo: Repo, { remote }: Shared, swaps: Swap[]): Promise<SwapOutcome[]> {
+  if (remote) return pushSwaps(repo, remote, swaps);
+  const outcomes = new Map<Swap, SwapOutcome>();
+  for (let left = swaps; !swapRefs(repo, left); left = swaps.filter((swap) => !outcomes.has(swap))) {
+    const refs = listRefs(
+      repo,
+      left.map(({ ref }) => ref),
+    );
+    for (const swap of left) {
+      const found = refs.get(swap.ref);
+      if (found !== swap.from) outcomes.set(swap, found === swap.to ? { status: 'done' } : { status: 'lost', found });
+    }
+  }
+  return swaps.map((swap) => outcomes.get(swap) ?? { status: 'done' });
+}

@@ -1,0 +1,5 @@
+/** The package's version, filled in by the build. */
+declare const VERSION: string;
+
+/** The names of the scripts in bin/, filled in by the build. */
+declare const COMMANDS: string[];

@@ -1,0 +1,61 @@
+import { mkdirSync, readdirSync, readFileSync, readSync, renameSync, rmSync, unlinkSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { randomId } from './ids.ts';
+import { errorCode, usageError } from './refusal.ts';
+
+/** Runs `read`, and gives undefined only when the file is not there. Unreadable is not the same as absent. */
+export function unlessMissing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
+export const readText = (path: string): string | undefined => unlessMissing(() => readFileSync(path, 'utf8'));
+
+/** The names in a folder, without files that are still being written. */
+export const listFolder = (path: string): string[] =>
+  (unlessMissing(() => readdirSync(path)) ?? []).filter((name) => !name.endsWith('.tmp'));
+
+/** True for the one caller that removed the file. */
+export const removeFile = (path: string): boolean => unlessMissing(() => unlinkSync(path) ?? true) ?? false;
+
+export function writeAtomic(path: string, content: string | Uint8Array, mode?: number): void {
+  const draft = `${path}.${randomId(8)}.tmp`;
+  mkdirSync(dirname(path), { recursive: true });
+  try {
+    writeFileSync(draft, content, { mode });
+    renameSync(draft, path);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
+}
+
+/** For caches and tidying, which never fail the work they ride on. */
+export function quietly<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
+/** Reads a file descriptor to its end, and refuses as soon as it passes `limit` bytes. */
+export function readLimited(descriptor: number, limit: number, what: string): string {
+  const buffer = Buffer.allocUnsafe(limit + 1);
+  for (let size = 0; size <= limit; ) {
+    try {
+      const read = readSync(descriptor, buffer, size, buffer.length - size, null);
+      if (read === 0) return buffer.toString('utf8', 0, size);
+      size += read;
+    } catch (error) {
+      // A parent may hand over a non-blocking pipe that it has not filled yet.
+      if (errorCode(error) !== 'EAGAIN') throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+    }
+  }
+  throw usageError(`${what} is larger than the limit of ${limit / 1024} KB.`);
+}

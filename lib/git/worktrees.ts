@@ -1,0 +1,88 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { Refusal } from '../base/refusal.ts';
+import { buildCommit, type Changes, missingIdentity } from './commits.ts';
+import { resolveCommit } from './refs.ts';
+import { type Repo, requireRoot } from './repo.ts';
+import { git, gitOrNo, NO_HOOKS, type Place, tryGit } from './run.ts';
+
+export interface Worktree {
+  path: string;
+  head: string | undefined;
+  branch: string | undefined;
+  main: boolean;
+  bare: boolean;
+  locked: boolean;
+  /** Its folder is gone. */
+  prunable: boolean;
+}
+
+/** Every checkout of this repository, the main one first. */
+export function listWorktrees(repo: Repo): Worktree[] {
+  const blocks = git(repo, ['worktree', 'list', '--porcelain', '-z']).split('\0\0').filter(Boolean);
+  return blocks.map((block, index) => {
+    const fields = new Map(block.split('\0').map((line) => [line.split(' ', 1)[0], line.replace(/^\S+ ?/, '')]));
+    const bare = fields.has('bare');
+    const listed = fields.get('worktree') ?? '';
+    // For a submodule, git lists the git folder where the main checkout should be.
+    const path = index === 0 && !bare && listed === repo.commonDir ? mainOfSubmodule(repo) : listed;
+    const branch = fields.get('branch')?.replace('refs/heads/', '');
+    const head = fields.get('HEAD')?.replace(/^0+$/, '') || undefined;
+    return {
+      path,
+      head,
+      branch,
+      main: index === 0,
+      bare,
+      locked: fields.has('locked'),
+      prunable: fields.has('prunable'),
+    };
+  });
+}
+
+const OPERATIONS = {
+  'rebase-merge': 'rebase',
+  'rebase-apply': 'rebase',
+  MERGE_HEAD: 'merge',
+  CHERRY_PICK_HEAD: 'cherry-pick',
+  REVERT_HEAD: 'revert',
+} as const;
+
+export type Operation = (typeof OPERATIONS)[keyof typeof OPERATIONS];
+
+/** The merge, rebase, cherry-pick or revert that this checkout is in the middle of. */
+export function operationInProgress(place: Place & { gitDir: string }): Operation | undefined {
+  // A reftable repository keeps the last two as refs, not as files.
+  const asRefs = existsSync(join(place.gitDir, 'reftable'));
+  return Object.entries(OPERATIONS).find(([name]) =>
+    asRefs && /^(CHERRY|REVERT)/.test(name)
+      ? gitOrNo(place, ['rev-parse', '--quiet', '--verify', name])
+      : existsSync(join(place.gitDir, name)),
+  )?.[1];
+}
+
+/** Moves a checked-out branch, its index and its files together. Local changes in the way refuse it. */
+export function fastForward(checkout: Repo, commit: string): void {
+  const merge = ['merge', '--ff-only', '--quiet', '--no-autostash', '--no-verify-signatures', '--no-squash', commit];
+  const { code, stderr } = tryGit(checkout, [...NO_HOOKS, '-c', 'maintenance.auto=false', ...merge], {
+    env: missingIdentity(checkout),
+  });
+  if (code !== 0) {
+    const message = `The checkout at ${checkout.root} could not take the commit: ${stderr.trim()}`;
+    throw new Refusal({ reason: 'checkout-busy', message, next: 'git status' });
+  }
+}
+
+/** Commits `changes` alone on the current branch. Whatever else is staged stays staged. */
+export function commitHere(repo: Repo, changes: Changes, message: string): string {
+  requireRoot(repo);
+  const commit = buildCommit(repo, resolveCommit(repo, 'HEAD'), changes, message);
+  fastForward(repo, commit);
+  return commit;
+}
+
+function mainOfSubmodule(repo: Repo): string {
+  if (repo.gitDir === repo.commonDir && repo.root) return repo.root;
+  const { stdout } = tryGit({ cwd: repo.commonDir, env: repo.env }, ['--git-dir=.', 'rev-parse', '--show-toplevel']);
+  return stdout.trim() || repo.commonDir;
+}

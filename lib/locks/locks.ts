@@ -1,0 +1,89 @@
+import { arbiterRefused } from '../arbiter/remote.ts';
+import { fetchObjects, type Shared, sharedRefs, swapShared } from '../arbiter/shared.ts';
+import { type Item, itemOfEntry } from '../base/items.ts';
+import { EXIT, Refusal } from '../base/refusal.ts';
+import { joined, normalise, oneLine } from '../base/text.ts';
+import { writeCommits } from '../git/commits.ts';
+import { readBlobs } from '../git/objects.ts';
+import { gitConfig, type Repo } from '../git/repo.ts';
+
+export interface Lock {
+  entry: string;
+  /** Undefined for another tool's lock whose name is not an item's. */
+  item: Item | undefined;
+  ref: string;
+  oid: string;
+}
+
+/** What a lock says of its holder. Another tool's lock may say less, or be unreadable and say nothing. */
+export type Holder = Partial<Record<'holder' | 'since' | 'attempt' | 'branch' | 'host', string>>;
+
+const prefixOf = ({ settings }: Shared) => (settings.lockNamespace ?? 'refs/turnkeeper/lock').replace(/\/?$/, '/');
+
+export const lockRef = (shared: Shared, item: Item): string => `${prefixOf(shared)}${item.entry}`;
+
+/** The locks that the arbiter holds, by entry. */
+export function listLocks(repo: Repo, shared: Shared): Map<string, Lock> {
+  const prefix = prefixOf(shared);
+  return new Map(
+    [...sharedRefs(repo, shared, prefix)].map(([ref, oid]) => {
+      const entry = ref.slice(prefix.length);
+      return [entry, { entry, item: itemOfEntry(entry), ref, oid }];
+    }),
+  );
+}
+
+export async function readHolders(repo: Repo, { remote }: Pick<Shared, 'remote'>, oids: string[]): Promise<Holder[]> {
+  const read = () =>
+    readBlobs(
+      repo,
+      oids.map((oid) => `${oid}:lock.md`),
+    );
+  let bodies = read();
+  if (remote && bodies.includes(undefined)) {
+    // A lock released since the listing may be gone. It then has no holder to name.
+    await fetchObjects(repo, remote, oids).catch(() => {});
+    bodies = read();
+  }
+  return bodies.map((body) => {
+    const fields = normalise(body ?? '').matchAll(/^(holder|since|attempt|branch|host): *(.*)$/gm);
+    return Object.fromEntries([...fields].map(([, key, value = '']) => [key, oneLine(value)]));
+  });
+}
+
+/** Writes the commit that a lock ref will point at. The nonce makes it unlike any other, whatever the clock says. */
+export function writeLockCommit(repo: Repo, item: Item, facts: Holder & { nonce: string }): string {
+  const action = item.type === 'spec' ? 'task' : 'implement';
+  const holder = oneLine(repo.env.GIT_AUTHOR_NAME ?? gitConfig(repo, 'user.name') ?? repo.env.USER ?? 'unknown');
+  const fields = Object.entries({ entry: item.entry, action, state: 'active', holder, ...facts });
+  const body = `---\n${fields.map(([key, value]) => `${key}: ${value}\n`).join('')}---\n\nThis ref is a claim on ${item.id}.\n`;
+  const message = `lock: ${item.entry} (${action}/active)`;
+  return writeCommits(repo, [{ parents: [], message, changes: new Map([['lock.md', body]]) }])[0] as string;
+}
+
+/** Deletes a lock under a lease on `oid`. One that is already gone counts as released. */
+export async function releaseLock(repo: Repo, shared: Shared, item: Item, oid: string): Promise<void> {
+  const [outcome] = await swapShared(repo, shared, [{ ref: lockRef(shared, item), from: oid, to: undefined }]);
+  if (outcome?.status === 'refused') throw arbiterRefused(shared.remote ?? '', `to release ${item.id}`, outcome.why);
+  if (outcome?.status === 'lost' && outcome.found) throw await heldByAnother(repo, shared, item, outcome.found);
+}
+
+export async function heldByAnother(repo: Repo, shared: Shared, item: Item, oid: string): Promise<Refusal> {
+  const [found = {}] = await readHolders(repo, shared, [oid]);
+  const message = `${item.id} is held by ${describeHolder(found)}.`;
+  return new Refusal(
+    { reason: 'held', message, next: 'turnkeeper status', item: item.id, ...found, found: oid },
+    EXIT.held,
+  );
+}
+
+export const describeHolder = ({ holder, host, since, attempt }: Holder): string =>
+  joined(
+    [
+      holder ?? 'someone whose lock cannot be read',
+      host && `on ${host}`,
+      since && `since ${since}`,
+      attempt && `(attempt ${attempt})`,
+    ],
+    ' ',
+  );
