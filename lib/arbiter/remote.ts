@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { quietly, writeAtomic } from '../base/files.ts';
 import { EXIT, Refusal } from '../base/refusal.ts';
@@ -20,7 +21,7 @@ export type SwapOutcome =
 /** The remote that settles races for this clone. Only git's local settings can name one. */
 export const arbiterOf = (repo: Repo): string | undefined => gitConfig(repo, 'turnkeeper.arbiter') || undefined;
 
-/** Touched whenever the arbiter answers. Hooks read it instead of starting git to learn that there is one. */
+/** The arbiter's locks when it last answered. From it hooks learn, without starting git, that there is an arbiter. */
 export const contactFile = (repo: Repo): string => join(repo.stateDir, 'arbiter-contact');
 
 export function nameArbiter(repo: Repo, remote: string): void {
@@ -32,13 +33,13 @@ export function nameArbiter(repo: Repo, remote: string): void {
   if (gitConfig(repo, `remote.${remote}.fetch`) === '+refs/*:refs/*') {
     git(repo, ['config', '--add', `remote.${remote}.fetch`, '^refs/turnkeeper*']);
   }
-  writeAtomic(contactFile(repo), '');
+  if (!existsSync(contactFile(repo))) writeAtomic(contactFile(repo), '');
 }
 
 export async function listArbiter(repo: Repo, remote: string): Promise<Listing> {
   const result = await reach(repo, ['ls-remote', '--symref', '--', remote]);
   if (result.code !== 0) throw unreachable(remote, result);
-  quietly(() => writeAtomic(contactFile(repo), 'v1\n'));
+  quietly(() => writeAtomic(contactFile(repo), `v1\n${result.stdout.match(/^\S+\trefs\/[^/]+\/lock\/.*/gm)?.join('\n') ?? ''}`));
   return {
     refs: parseRefList(result.stdout),
     defaultBranch: /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(result.stdout)?.[1],

@@ -1,22 +1,23 @@
 import { join } from 'node:path';
-import { listFolder, removeFile, writeAtomic } from '../base/files.ts';
+import { listFolder, readText, removeFile, writeAtomic } from '../base/files.ts';
 import { now } from '../base/time.ts';
 import type { Repo } from '../git/repo.ts';
-import { type Attempt, readAttempt, saveAttempt } from './attempts.ts';
+import { type Attempt, saveAttempt } from './attempts.ts';
 
-// An index of the attempts that ended with their item unfinished, so that a turn end need not read every attempt.
+// An index of attempts that stopped with something left to do, so that a turn end need not read every attempt.
 const index = (repo: Repo) => join(repo.stateDir, 'unfinished');
+
+export const markUnfinished = (repo: Repo, { id, branch }: Attempt): void => writeAtomic(join(index(repo), id), branch);
 
 /** Records that an attempt's lock is gone. */
 export function endAttempt(repo: Repo, attempt: Attempt, outcome: NonNullable<Attempt['outcome']>): Attempt {
-  if (outcome !== 'finished') writeAtomic(join(index(repo), attempt.id), '');
+  if (outcome !== 'finished') markUnfinished(repo, attempt);
   return saveAttempt(repo, { ...attempt, state: 'ended', endedAt: now(), outcome });
 }
 
-/** The latest attempt of each item that was put down unfinished and has not been taken up here since. */
-export const unfinishedAttempts = (repo: Repo): Attempt[] =>
-  listFolder(index(repo)).flatMap((id) => readAttempt(repo, id) ?? []);
+export const listUnfinished = (repo: Repo): { id: string; branch: string }[] =>
+  listFolder(index(repo)).map((id) => ({ id, branch: readText(join(index(repo), id)) ?? '' }));
 
-export function forgetUnfinished(repo: Repo, settled: (entry: string) => boolean): void {
-  for (const id of listFolder(index(repo))) if (settled(id.replace(/\.\w+$/, ''))) removeFile(join(index(repo), id));
+export function forgetUnfinished(repo: Repo, settled: (entry: string, id: string) => boolean): void {
+  for (const id of listFolder(index(repo))) if (settled(id.replace(/\.\w+$/, ''), id)) removeFile(join(index(repo), id));
 }

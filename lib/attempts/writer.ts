@@ -1,11 +1,21 @@
 import { join } from 'node:path';
-import { mutexHolder, tryMutex } from '../base/mutex.ts';
-import type { ProcessMark } from '../base/processes.ts';
+import { cli } from '../base/cli.ts';
+import { mutexHolder, shareMutex, tryMutex } from '../base/mutex.ts';
+import type { Blocker } from '../base/refusal.ts';
+import type { Repo } from '../git/repo.ts';
 
 const sentinel = (gitDir: string) => join(gitDir, 'turnkeeper-writer');
 
-/** The live process that has this checkout for writing. A dead one or a reused pid does not count. */
-export const liveWriter = (gitDir: string): ProcessMark | undefined => mutexHolder(sentinel(gitDir));
+/** Says so when another live process has this checkout for writing. A dead one or a reused pid does not count. */
+export function writerBlocker({ gitDir, root }: Pick<Repo, 'gitDir' | 'root'>): Blocker | undefined {
+  const pid = mutexHolder(sentinel(gitDir))?.pid;
+  if (!pid) return undefined;
+  const message = `Process ${pid}, or its group, is still at work in ${root}. Let it end, or stop it.`;
+  return { reason: 'in-use', message, next: cli('status'), pid };
+}
 
 /** Takes the checkout for writing and returns the way to let it go, or undefined if it has a live writer. */
 export const takeWriter = (gitDir: string): (() => void) | undefined => tryMutex(sentinel(gitDir));
+
+/** Counts an agent's process group as the writer too, in case it outlives its runner. */
+export const addWriterGroup = (gitDir: string, leader: number): (() => void) => shareMutex(sentinel(gitDir), leader);

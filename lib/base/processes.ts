@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { quietly, readText } from './files.ts';
+import { lines } from './text.ts';
 
 /** A pid with its start time, so that a reused pid is not mistaken for the process that had it. */
 export interface ProcessMark {
@@ -8,18 +9,36 @@ export interface ProcessMark {
   started: string;
 }
 
-export const markProcess = (pid = process.pid): ProcessMark => ({ pid, started: startTime(pid) ?? '' });
+export interface Process extends ProcessMark {
+  parent: number;
+  group: number;
+}
 
-export const isAlive = ({ pid, started }: ProcessMark): boolean => startTime(pid) === started;
+export const markProcess = (pid = process.pid): ProcessMark => ({ pid, started: listProcesses(pid)[0]?.started ?? '' });
 
-/** Undefined for a process that is gone or a zombie. */
-function startTime(pid: number): string | undefined {
+export const isAlive = ({ pid, started }: ProcessMark): boolean => listProcesses(pid)[0]?.started === started;
+
+/** Whether anything is left of the group that this process led. A pid is not reused while its group lives. */
+export function isGroupAlive({ pid, started }: ProcessMark): boolean {
+  const [leader] = listProcesses(pid);
+  return leader ? leader.started === started : listProcesses().some(({ group }) => group === pid);
+}
+
+/** Every running process, or the one with this pid. Zombies are left out. */
+export function listProcesses(only?: number): Process[] {
   if (existsSync('/proc/self/stat')) {
-    const stat = quietly(() => readText(`/proc/${pid}/stat`));
-    const fields = stat?.slice(stat.lastIndexOf(')') + 2).split(' ');
-    return fields?.[0] === 'Z' ? undefined : fields?.[19];
+    return (only === undefined ? readdirSync('/proc').map(Number).filter(Boolean) : [only]).flatMap((pid) => {
+      const stat = quietly(() => readText(`/proc/${pid}/stat`));
+      const fields = stat?.slice(stat.lastIndexOf(')') + 2).split(' ');
+      if (!fields || fields[0] === 'Z') return [];
+      return { pid, parent: Number(fields[1]), group: Number(fields[2]), started: fields[19] ?? '' };
+    });
   }
-  const env = { ...process.env, LC_ALL: 'C', TZ: 'UTC' };
-  const { stdout } = spawnSync('ps', ['-o', 'state=,lstart=', '-p', String(pid)], { encoding: 'utf8', env });
-  return /^\s*[^Z\s]\S*(.+)/.exec(stdout)?.[1]?.replace(/\W/g, '');
+  const args = ['-o', 'state=,pid=,ppid=,pgid=,lstart=', ...(only === undefined ? ['-A'] : ['-p', String(only)])];
+  const { stdout } = spawnSync('ps', args, { encoding: 'utf8', env: { PATH: '/bin:/usr/bin', LC_ALL: 'C', TZ: 'UTC' } });
+  return lines(stdout).flatMap((line) => {
+    const [state = '', pid, parent, group, ...time] = line.trim().split(/\s+/);
+    if (state.startsWith('Z')) return [];
+    return { pid: Number(pid), parent: Number(parent), group: Number(group), started: time.join('').replaceAll(':', '') };
+  });
 }

@@ -1,5 +1,5 @@
 import { gitConfig, type Repo } from './repo.ts';
-import { git, NO_HOOKS } from './run.ts';
+import { git, NO_HOOKS, tryGit } from './run.ts';
 
 /** New text by path, or null to delete the file. */
 export type Changes = Map<string, string | null>;
@@ -37,10 +37,10 @@ export function writeCommits(repo: Repo, drafts: Draft[]): string[] {
 }
 
 /** Builds a commit for one of the user's branches: `parent` with `changes`. No ref moves. */
-export function buildCommit(repo: Repo, parent: string | undefined, changes: Changes, message: string): string {
+export function buildCommit(repo: Repo, parent: string | undefined, changes: Changes, message: string, env?: NodeJS.ProcessEnv): string {
   const parents = parent ? [parent] : [];
   const [draft] = writeCommits(repo, [{ parents, message, changes }]);
-  return commitTree(repo, `${draft}^{tree}`, parents, message);
+  return commitTree(repo, `${draft}^{tree}`, parents, message, env);
 }
 
 /** A commit under the user's name, signed if their settings ask for it. No ref moves and no hook runs. */
@@ -51,9 +51,11 @@ export function commitTree(
   message: string,
   env?: NodeJS.ProcessEnv,
 ): string {
-  const sign = /^(true|yes|on|1)$/i.test(gitConfig(repo, 'commit.gpgsign') ?? '') ? ['-S'] : [];
-  const args = ['commit-tree', ...sign, ...parents.flatMap((parent) => ['-p', parent]), tree];
-  return git(repo, args, { input: message.replace(/\n?$/, '\n'), env: { ...missingIdentity(repo), ...env } });
+  const args = ['commit-tree', ...parents.flatMap((parent) => ['-p', parent]), tree];
+  const options = { input: message.replace(/\n?$/, '\n'), env: { ...missingIdentity(repo), ...env } };
+  const signed = /^(true|yes|on|1)$/i.test(gitConfig(repo, 'commit.gpgsign') ?? '') && tryGit(repo, [...args, '-S'], options);
+  // An unattended run often has no key at hand. An unsigned commit can be signed later, and lost work cannot.
+  return signed && signed.code === 0 ? signed.stdout.trim() : git(repo, args, options);
 }
 
 /** Our name for whatever part of the git identity is not set, so that saving work never fails for want of one. */

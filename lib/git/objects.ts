@@ -1,16 +1,9 @@
-import { git, gitBytes, nulSeparated, type Place } from './run.ts';
+import { git, gitBytes, type Place } from './run.ts';
 
 export interface GitObject {
   oid: string;
   type: string;
   bytes: Buffer;
-}
-
-export interface TreeFile {
-  path: string;
-  oid: string;
-  mode: string;
-  size: number;
 }
 
 /** Reads many objects in one process, by any name such as `HEAD:a/b`. A missing one is undefined. */
@@ -34,19 +27,35 @@ export const readBlobs = (place: Place, names: string[]): (string | undefined)[]
   readObjects(place, names).map((object) => (object?.type === 'blob' ? object.bytes.toString() : undefined));
 
 /** The ids of many objects, without their content. A missing one is undefined. */
-export function resolveObjects(place: Place, names: string[]): (string | undefined)[] {
-  if (names.length === 0) return [];
-  const output = git(place, ['cat-file', '--batch-check=%(objectname)', '--buffer'], {
-    input: `${names.join('\n')}\n`,
-  });
-  return output.split('\n').map((line) => (line.includes(' ') ? undefined : line));
+export const resolveObjects = (place: Place, names: string[]): (string | undefined)[] =>
+  describeObjects(place, names).map((object) => object?.oid);
+
+/** Like `readBlobs`, but a blob past `limit` bytes is null and is never loaded. */
+export function readTexts(place: Place, names: string[], limit: number): (string | null | undefined)[] {
+  const found = describeObjects(place, names);
+  const small = found.flatMap((object) => (object?.type === 'blob' && object.size <= limit ? object.oid : []));
+  const texts = readBlobs(place, small).values();
+  return found.map((object) => (object?.type !== 'blob' ? undefined : object.size > limit ? null : texts.next().value));
 }
 
-/** Every file in a tree, or only those under `paths`. */
-export function listTree(place: Place, tree: string, paths: string[] = []): TreeFile[] {
-  return nulSeparated(git(place, ['ls-tree', '-r', '-l', '-z', '--full-tree', tree, '--', ...paths])).map((line) => {
-    const tab = line.indexOf('\t');
-    const [mode = '', , oid = '', size] = line.slice(0, tab).split(/ +/);
-    return { path: line.slice(tab + 1), oid, mode, size: Number(size) };
+/** The files under `paths` that differ, each with its new blob, or undefined where it is gone. */
+export const diffTrees = (place: Place, from: string, to: string, paths: string[]): Map<string, string | undefined> =>
+  parseRaw(git(place, ['diff-tree', '-r', '-z', '--no-renames', from, to, '--', ...paths]));
+
+/** The same between a tree and the index. */
+export const diffIndex = (place: Place, from: string, paths: string[]): Map<string, string | undefined> =>
+  parseRaw(git(place, ['diff-index', '--cached', '--ita-invisible-in-index', '-z', '--no-renames', from, '--', ...paths]));
+
+function parseRaw(output: string): Map<string, string | undefined> {
+  const rows = [...output.matchAll(/:\d+ \d+ \w+ (\w+) \w+\0([^\0]+)\0/g)];
+  return new Map(rows.map(([, oid = '', path = '']) => [path, /^0+$/.test(oid) ? undefined : oid]));
+}
+
+function describeObjects(place: Place, names: string[]) {
+  if (names.length === 0) return [];
+  const output = git(place, ['cat-file', '--batch-check', '--buffer'], { input: `${names.join('\n')}\n` });
+  return output.split('\n').map((line) => {
+    const [, oid, type, size] = /^([0-9a-f]+) (\w+) (\d+)$/.exec(line) ?? [];
+    return oid ? { oid, type, size: Number(size) } : undefined;
   });
 }

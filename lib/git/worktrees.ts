@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
+import { listFolder, quietly, readText } from '../base/files.ts';
 import { Refusal } from '../base/refusal.ts';
 import { buildCommit, type Changes, missingIdentity } from './commits.ts';
 import { resolveCommit } from './refs.ts';
@@ -40,6 +41,23 @@ export function listWorktrees(repo: Repo): Worktree[] {
   });
 }
 
+/** Each linked worktree's private git folder, by its top. Hooks cannot afford `git worktree list`. */
+export function linkedGitDirs({ commonDir }: Repo): Map<string, string> {
+  const gitDirs = listFolder(join(commonDir, 'worktrees')).map((name) => join(commonDir, 'worktrees', name));
+  return new Map(
+    gitDirs.flatMap((gitDir) => {
+      const dotGit = quietly(() => readText(join(gitDir, 'gitdir')))?.trim();
+      return dotGit ? [[dirname(resolve(gitDir, dotGit)), gitDir] as const] : [];
+    }),
+  );
+}
+
+/** The top of every checkout, this one first. */
+export function checkoutRoots(repo: Repo): string[] {
+  const main = basename(repo.commonDir) === '.git' ? [dirname(repo.commonDir)] : [];
+  return [...new Set([...(repo.root ? [repo.root] : []), ...main, ...linkedGitDirs(repo).keys()])];
+}
+
 const OPERATIONS = {
   'rebase-merge': 'rebase',
   'rebase-apply': 'rebase',
@@ -63,7 +81,7 @@ export function operationInProgress(place: Place & { gitDir: string }): Operatio
 
 /** Moves a checked-out branch, its index and its files together. Local changes in the way refuse it. */
 export function fastForward(checkout: Repo, commit: string): void {
-  const merge = ['merge', '--ff-only', '--quiet', '--no-autostash', '--no-verify-signatures', '--no-squash', commit];
+  const merge = ['merge', '--ff-only', '--quiet', '--no-autostash', '--no-verify-signatures', '--no-squash', '--no-overwrite-ignore', commit];
   const { code, stderr } = tryGit(checkout, [...NO_HOOKS, '-c', 'maintenance.auto=false', ...merge], {
     env: missingIdentity(checkout),
   });

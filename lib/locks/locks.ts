@@ -1,5 +1,6 @@
 import { arbiterRefused } from '../arbiter/remote.ts';
 import { fetchObjects, type Shared, sharedRefs, swapShared } from '../arbiter/shared.ts';
+import { cli } from '../base/cli.ts';
 import { type Item, itemOfEntry } from '../base/items.ts';
 import { EXIT, Refusal } from '../base/refusal.ts';
 import { joined, normalise, oneLine } from '../base/text.ts';
@@ -72,7 +73,7 @@ export async function heldByAnother(repo: Repo, shared: Shared, item: Item, oid:
   const [found = {}] = await readHolders(repo, shared, [oid]);
   const message = `${item.id} is held by ${describeHolder(found)}.`;
   return new Refusal(
-    { reason: 'held', message, next: 'turnkeeper status', item: item.id, ...found, found: oid },
+    { reason: 'held', message, next: cli('status'), item: item.id, ...found, found: oid },
     EXIT.held,
   );
 }

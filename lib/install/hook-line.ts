@@ -1,0 +1,61 @@
+// The shell that stands in harness settings and git hooks. Codex ties its trust to the exact text, and teams commit
+// it, so it holds no path of any machine and must not change between releases.
+
+const HOME = '"$(git rev-parse --git-common-dir || echo /dev/null)/turnkeeper"';
+
+export const NOT_INSTALLED = 'This repository uses turnkeeper, which is not set up in this clone. To use it, run: npx turnkeeper init';
+
+/** The launcher's exit code for a refusal. Any other failure lets git go on. */
+export const REFUSED = 75;
+
+export interface LineOptions {
+  /** Where to look for the repository, if the harness may run hooks elsewhere. */
+  from?: string;
+  /** What to print, once in a clone, when turnkeeper is not installed. */
+  hint?: string;
+}
+
+/** `via` names the file that the line stands in. The launcher is sourced, which saves starting a second shell. */
+export function hookLine(via: string, event: string, { from, hint }: LineOptions = {}): string {
+  const run = `(${from ? `cd "${from}"; ` : ''}set -- ${HOME} ${via} ${event}; . "$1/hook") 2>/dev/null`;
+  return [run, ...(hint ? [`(mkdir ${HOME}-hinted && echo '${hint}') 2>/dev/null`] : []), 'true'].join(' || ');
+}
+
+export const isOurLine = (command: unknown): boolean => typeof command === 'string' && command.includes('/turnkeeper" ') && command.includes('. "$1/hook"');
+
+export const BEGIN = '# >>> turnkeeper';
+export const END = '# <<< turnkeeper';
+
+export const GIT_HOOKS = ['pre-commit', 'pre-push', 'post-checkout', 'post-merge'];
+
+/** These are given input, which every part of the hook must get whole. */
+const READERS = ['pre-push', 'post-rewrite', 'reference-transaction'];
+
+/** The lines at the top of a git hook: our part if it has one, then `extra`, then the hook `next` if it exists. */
+export function gitHookBlock(name: string, { next, extra = [] }: { next?: string; extra?: string[] } = {}): string {
+  const feed = READERS.includes(name) ? `printf %s "$turnkeeper_input" | ` : '';
+  const ours = [
+    `turnkeeper=${HOME}`,
+    'if [ -r "$turnkeeper/hook" ]; then',
+    `  ${feed}(set -- "$turnkeeper" git ${name} "$@"; . "$1/hook") || [ $? != ${REFUSED} ] || exit 1`,
+    'elif mkdir "$turnkeeper-hinted" 2>/dev/null; then',
+    `  echo '${NOT_INSTALLED}' >&2`,
+    'fi',
+    `export TURNKEEPER_RAN=${name}`,
+  ];
+  const rows = [
+    ...(GIT_HOOKS.includes(name) ? ours : []),
+    ...extra,
+    ...(next ? [`turnkeeper_next=${next}/${name}`, `[ ! -x "$turnkeeper_next" ] || ${feed}"$turnkeeper_next" "$@" || exit`] : []),
+  ];
+  if (!feed || (!next && !GIT_HOOKS.includes(name))) return `${[BEGIN, ...rows, END].join('\n')}\n`;
+  const keep = 'turnkeeper_input=$(cat; echo .); turnkeeper_input=${turnkeeper_input%.}';
+  const giveBack = ['[ -z "$turnkeeper_input" ] || exec <<TURNKEEPER', '${turnkeeper_input%?}', 'TURNKEEPER'];
+  return `${[BEGIN, keep, ...rows, ...giveBack, END].join('\n')}\n`;
+}
+
+export const withoutBlock = (script: string): string => script.replace(new RegExp(`^${BEGIN}\\r?\\n[\\s\\S]*?^${END}\\r?\\n?`, 'gm'), '');
+
+/** The block goes first, since the script may end in `exec` or `exit`. */
+export const withBlock = (script: string, block: string): string =>
+  withoutBlock(script).replace(/^(#!.*)?(\n)?/, (all, shebang) => (shebang ? `${shebang}\n${block}` : block + all));

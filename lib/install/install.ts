@@ -1,0 +1,109 @@
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { readText } from '../base/files.ts';
+import type { Repo } from '../git/repo.ts';
+import { checkoutRoots } from '../git/worktrees.ts';
+import { type Change, Editor } from './editor.ts';
+import { HUSKY, hooksPath, isHusky, runHusky, unwireGitHooks, wireGitHooks, wireTeamHooks } from './git-hooks.ts';
+import { ourLines, withoutWiring, withWiring } from './harness-files.ts';
+import { BEGIN, END, withoutBlock } from './hook-line.ts';
+import { type Install, installFile, readInstall, type Wiring } from './record.ts';
+import { installRuntime, removeRuntime, toldMarkers } from './runtime.ts';
+import { trackedAmong, wireHarnesses } from './worktree.ts';
+
+export interface Setup {
+  /** For every checkout of this clone. */
+  wiring: Wiring[];
+  /** For the team to commit. Undefined keeps everything private. */
+  shared?: Wiring[];
+  launcher: string;
+}
+
+export interface Installed {
+  changes: Change[];
+  /** Changed files that git tracks, or should. */
+  toCommit: string[];
+}
+
+/** Wires this clone, or brings its wiring up to date. A first, dry pass finds a malformed file before anything is written. */
+export function install(repo: Repo, setup: Setup, dryRun = false): Installed {
+  const planned = apply(repo, setup, new Editor(true));
+  if (dryRun) return planned;
+  for (const marker of toldMarkers(repo)) rmSync(marker, { recursive: true, force: true });
+  return apply(repo, setup, new Editor());
+}
+
+/** Takes the wiring out again. Decisions, attempts and every other record stay. */
+export function uninstall(repo: Repo, known: Wiring[], dryRun = false): Change[] {
+  const pass = (editor: Editor) => {
+    const { displaced, originals = {}, wiring = [] } = readInstall(repo) ?? {};
+    const files = [...new Map([...known, ...wiring].map((each) => [each.path, each])).values()];
+    for (const root of checkoutRoots(repo)) {
+      const present = files.filter(({ path }) => existsSync(join(root, path)));
+      const tracked = root === repo.root ? [] : trackedAmong(repo, root, present.map(({ path }) => path));
+      for (const each of present.filter(({ path }) => !tracked.includes(path))) {
+        const path = join(root, each.path);
+        editor.write(path, withoutWiring(readText(path) ?? '', each, path, originals[each.path]));
+      }
+    }
+    unwireGitHooks(repo, editor, { displaced });
+    exclude(repo, editor, []);
+    removeRuntime(repo, editor);
+    return editor.changes;
+  };
+  const planned = pass(new Editor(true));
+  return dryRun ? planned : pass(new Editor());
+}
+
+function apply(repo: Repo, { wiring, shared, launcher }: Setup, editor: Editor): Installed {
+  const { root } = repo;
+  const old = readInstall(repo);
+  const record: Install = { v: 1, ...old, originals: { ...old?.originals }, version: VERSION, wiring, shared: shared ?? old?.shared ?? [] };
+  const roots = checkoutRoots(repo).filter((each) => existsSync(join(each, '.git')));
+  const toCommit: string[] = [];
+  let path = hooksPath(repo);
+  installRuntime(repo, editor, launcher);
+
+  if (root) {
+    // Some harnesses read only one file. If that one is committed, no private place is left.
+    const tracked = trackedAmong(repo, root, wiring.map((each) => each.path));
+    for (const each of [...wiring, ...(shared ?? [])]) {
+      const file = join(root, each.path);
+      const text = readText(file);
+      if (text && each.hooks && !ourLines(text, file).length) record.originals[each.path] = text;
+      const forTeam = shared?.includes(each) || tracked.includes(each.path);
+      if (forTeam && text !== withWiring(text, each, file)) {
+        editor.write(file, withWiring(text, each, file));
+        toCommit.push(each.path);
+      }
+    }
+  }
+  if (root && shared) {
+    if (!isHusky(path)) {
+      record.displaced = path;
+      runHusky(repo, editor, root);
+      path = HUSKY;
+    }
+    const before = editor.changes.length;
+    wireTeamHooks(editor, root, path);
+    toCommit.push(...editor.changes.slice(before).map((change) => change.path.slice(root.length + 1)));
+  }
+  const forTeam = (each: Wiring) => record.shared.some((other) => other.path === each.path);
+  // An untracked copy of a team file would keep git from merging the commit that brings it.
+  record.wiring = wiring.filter((each) => !forTeam(each));
+  exclude(repo, editor, record.wiring.map((each) => each.path));
+  for (const each of roots) wireHarnesses(repo, editor, each, record.wiring);
+  wireGitHooks(repo, editor, roots, record, path);
+  if (!isDeepStrictEqual(old, JSON.parse(JSON.stringify(record)))) editor.write(installFile(repo), `${JSON.stringify(record)}\n`);
+  return { changes: editor.changes, toCommit };
+}
+
+function exclude(repo: Repo, editor: Editor, paths: string[]): void {
+  const file = join(repo.commonDir, 'info/exclude');
+  const old = readText(file);
+  const rest = withoutBlock(old ?? '');
+  const block = [BEGIN, ...paths.map((path) => `/${path}`), END, ''].join('\n');
+  if (paths.length) editor.write(file, rest.replace(/[^\n]$/, '$&\n') + block);
+  else if (old !== undefined) editor.write(file, rest);
+}

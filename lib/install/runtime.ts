@@ -1,0 +1,44 @@
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { listFolder } from '../base/files.ts';
+import { shellQuote } from '../base/text.ts';
+import type { Repo } from '../git/repo.ts';
+import type { Editor } from './editor.ts';
+import { GIT_HOOKS, gitHookBlock } from './hook-line.ts';
+
+// The clone keeps its own copy of the program, so that hooks outlive an npx cache and follow the clone when it moves.
+
+/** Git hooks that run our checks and nobody else's, for a harness whose shell turns hooks off. */
+export const onlyOurHooks = (repo: Repo): string => join(repo.stateDir, 'only-ours');
+
+/** Made when a broken install has been reported, so that it is reported once. */
+export const toldMarkers = (repo: Repo): string[] => [`${repo.stateDir}-hinted`, join(repo.stateDir, 'told-broken')];
+
+export const runtimeFiles = (folder: string): string[] =>
+  readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => /^[^/]+\.cjs$|^husky\/./.test(name) && name !== 'index.cjs');
+
+/** The Node that ran `init` comes first, since an agent's PATH may have none, or an old one. */
+export const findNode = (): string => `node=${shellQuote(process.execPath)}\n[ -x "$node" ] || node=node`;
+
+export function installRuntime(repo: Repo, editor: Editor, launcher: string): void {
+  const runtime = join(repo.stateDir, 'runtime');
+  const files = runtimeFiles(__dirname);
+  const before = editor.changes.length;
+  for (const name of files) editor.write(join(runtime, name), readFileSync(join(__dirname, name)));
+  if (editor.changes.length > before) {
+    const stale = listFolder(runtime).filter((name) => name !== 'husky' && !files.includes(name));
+    // One line says it, not one for each file.
+    editor.changes.length = before;
+    editor.step('update', `${runtime} (version ${VERSION})`, () => stale.map((name) => rmSync(join(runtime, name), { recursive: true, force: true })));
+  }
+  editor.write(join(repo.stateDir, 'hook'), launcher);
+  const self = 'self=$0\nwhile [ -L "$self" ]; do self=$(cd "$(dirname "$self")" && readlink "$self"); done';
+  const shim = `#!/bin/sh\n${findNode()}\n${self}\nexec "$node" "\${self%/*}/../runtime/turnkeeper.cjs" "$@"\n`;
+  editor.write(join(repo.stateDir, 'bin/turnkeeper'), shim, 0o755);
+  for (const name of GIT_HOOKS) editor.write(join(onlyOurHooks(repo), name), `#!/bin/sh\n${gitHookBlock(name)}`, 0o755);
+}
+
+export function removeRuntime(repo: Repo, editor: Editor): void {
+  const paths = [...['hook', 'bin', 'runtime', 'install.json'].map((name) => join(repo.stateDir, name)), onlyOurHooks(repo)];
+  for (const path of paths.filter((each) => existsSync(each))) editor.step('remove', path, () => rmSync(path, { recursive: true }));
+}

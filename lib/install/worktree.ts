@@ -1,0 +1,39 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { readText } from '../base/files.ts';
+import type { Repo } from '../git/repo.ts';
+import { git, nulSeparated } from '../git/run.ts';
+import { Editor } from './editor.ts';
+import { wireGitHooks } from './git-hooks.ts';
+import { withWiring } from './harness-files.ts';
+import { type Install, readInstall, type Wiring } from './record.ts';
+
+/** Gives a checkout the wiring that this clone has, or mends it. Without `init` there is nothing to give. */
+export function wireWorktree(checkout: Repo): void {
+  const install = readInstall(checkout);
+  if (!install || !checkout.root) return;
+  const editor = new Editor();
+  wireGitHooks(checkout, editor, [checkout.root], install);
+  wireHarnesses(checkout, editor, checkout.root, install.wiring);
+}
+
+/** A committed file is left alone, since a change to it would look like the agent's work. */
+export function wireHarnesses(repo: Repo, editor: Editor, root: string, wiring: Wiring[]): void {
+  const edits = wiring.flatMap((each) => {
+    const path = join(root, each.path);
+    const old = readText(path);
+    const text = withWiring(old, each, path);
+    return text === old ? [] : [{ name: each.path, path, text, existed: old !== undefined }];
+  });
+  const tracked = trackedAmong(repo, root, edits.flatMap(({ name, existed }) => (existed ? name : [])));
+  for (const { name, path, text } of edits) if (!tracked.includes(name)) editor.write(path, text);
+}
+
+export const trackedAmong = ({ env }: Repo, root: string, paths: string[]): string[] =>
+  paths.length && existsSync(root) ? nulSeparated(git({ cwd: root, env }, ['ls-files', '-z', '--', ...paths])) : [];
+
+/** Whether a file holds our wiring and nothing else, so that losing it loses nothing. */
+export function isOwnWiring(install: Install | undefined, root: string, path: string): boolean {
+  const wiring = install?.wiring.find((each) => each.path === path);
+  return !!wiring && readText(join(root, path)) === withWiring(undefined, wiring, path);
+}

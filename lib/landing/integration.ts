@@ -1,0 +1,78 @@
+import { parseItem } from '../base/items.ts';
+import { Refusal } from '../base/refusal.ts';
+import { now } from '../base/time.ts';
+import { commitsOnlyIn, swapRefs } from '../git/refs.ts';
+import type { Repo } from '../git/repo.ts';
+import { listWorktrees } from '../git/worktrees.ts';
+import type { Trunk } from '../trunk/trunk.ts';
+import { findCarriers } from './accept.ts';
+import { type Holding, holdingBlocker, holds } from './holds.ts';
+import { planLanding } from './plan.ts';
+import { INTEGRATION_BRANCH, type Integration, type Landing, readIntegration, saveIntegration, saveLanded } from './records.ts';
+
+export type Work = Pick<Landing, 'item' | 'attempt' | 'submitted'>;
+
+/** Lands on the integration branch. A landing of the same item is replaced, and those after it land again. */
+export function landOnIntegration(repo: Repo, trunk: Trunk, work: Work): Landing {
+  const { tip, landings } = settleIntegration(repo, trunk, finishIntent(repo, readIntegration(repo)));
+  const state = classify(repo, tip);
+  const found = state.found;
+  // With nothing unmerged the branch restarts from the trunk, unless it has commits that only a person can have put there.
+  const restarts = !landings.length && (!found || found === tip || commitsOnlyIn(repo, [found], trunk.tips).size === 0);
+  if (!restarts && (state.status !== 'held' || !tip)) throw new Refusal(holdingBlocker(tip ? state : { ...state, status: 'tip-moved', recorded: trunk.tip }));
+
+  const index = landings.findIndex(({ item }) => item === work.item);
+  const old = landings[index];
+  if (old?.submitted === work.submitted && old.attempt === work.attempt) return old;
+  const stack = old ? landings.slice(0, index) : [...landings];
+  let to = (restarts ? trunk.tip : (old?.from ?? tip)) as string;
+  for (const each of [work, ...(old ? landings.slice(index + 1) : [])]) {
+    const replaced = old && each !== work ? [old.submitted, old.carrier] : [];
+    const plan = planLanding(repo, to, each, { trunkTips: trunk.tips, replaced });
+    const { item, attempt, submitted } = each;
+    stack.push({ item, attempt, submitted, from: to, carrier: plan.carrier, how: plan.how, onto: INTEGRATION_BRANCH, at: now() });
+    to = plan.to;
+  }
+  requireNotCheckedOut(repo);
+  const intended = saveIntegration(repo, { v: 1, tip, landings, intent: { item: work.item, from: found, to, landings: stack } });
+  return finishIntent(repo, intended).landings.find(({ item }) => item === work.item) as Landing;
+}
+
+/** Moves to the trunk the record of everything that the trunk now holds. */
+export function settleIntegration(repo: Repo, trunk: Trunk, integration = readIntegration(repo)): Integration {
+  if (integration.intent || integration.landings.length === 0) return integration;
+  const heads = integration.landings.flatMap(({ carrier, submitted }) => [carrier, submitted]);
+  const carriers = findCarriers(repo, heads, trunk.tips);
+  const landings = integration.landings.filter(({ from: _, ...landing }) => {
+    const carrier = carriers.get(landing.submitted) ?? carriers.get(landing.carrier);
+    if (carrier) saveLanded(repo, parseItem(landing.item), { ...landing, carrier, onto: trunk.name, how: 'merged', at: now() });
+    return !carrier;
+  });
+  return landings.length === integration.landings.length ? integration : saveIntegration(repo, { ...integration, landings });
+}
+
+/** Carries out a stored intent, whether this process stored it or one that was killed. */
+function finishIntent(repo: Repo, integration: Integration): Integration {
+  const { intent } = integration;
+  if (!intent) return integration;
+  const { from, to, landings } = intent;
+  const state = classify(repo, to);
+  if (state.status !== 'held') {
+    const untouched = state.status !== 'unreadable' && state.found === from;
+    if (untouched) requireNotCheckedOut(repo);
+    if (!untouched || !swapRefs(repo, [{ ref: `refs/heads/${INTEGRATION_BRANCH}`, from, to }])) {
+      throw new Refusal(holdingBlocker(state).map((blocker) => ({ ...blocker, intended: { from, to } })));
+    }
+  }
+  return saveIntegration(repo, { v: 1, tip: to, landings });
+}
+
+const classify = (repo: Repo, tip: string | undefined): Holding =>
+  holds(repo, INTEGRATION_BRANCH, tip, [tip ?? `refs/heads/${INTEGRATION_BRANCH}`])[0] as Holding;
+
+function requireNotCheckedOut(repo: Repo): void {
+  const path = listWorktrees(repo).find(({ branch }) => branch === INTEGRATION_BRANCH)?.path;
+  if (!path) return;
+  const message = `${INTEGRATION_BRANCH} is checked out at ${path}, so it cannot move.`;
+  throw new Refusal({ reason: 'in-use', message, next: `git -C ${JSON.stringify(path)} switch --detach` });
+}

@@ -1,0 +1,59 @@
+import { cli } from '../base/cli.ts';
+import type { Blocker } from '../base/refusal.ts';
+import { mentions } from './edits.ts';
+import { type Entry, type Opened, problemsOf } from './files.ts';
+import { isFinished, isTerminal, roleOf } from './layout.ts';
+
+export interface Change {
+  after: Opened;
+  /** The item as each parent has it. A fault that any of them has is not this change's. */
+  before: Opened[];
+  /** Versions along the way whose answers must not be lost either. */
+  between?: Opened[];
+  /** The commit messages, where a deleted observation's answer is kept. */
+  messages?: string;
+}
+
+/** The faults that a change brings into one item. */
+export function introducedFaults({ after, before, between = [], messages = '' }: Change): Blocker[] {
+  const known = new Set(before.flatMap(faultsOf).map(({ reason }) => reason));
+  const kept = [messages, ...after.files.map(({ path }) => after.texts.get(path) ?? '')].join('\n');
+  const stillThere = after.sidecar?.questions ?? [];
+  const lost = [...before, ...between]
+    .flatMap(({ sidecar }) => sidecar?.questions ?? [])
+    .filter(({ answer }) => answer && !after.sidecar?.problem && !mentions(kept, answer))
+    // The human may reword an answer, and a later version of it may be the one that was applied.
+    .filter(({ id }) => !stillThere.some((each) => each.id === id && each.answer))
+    .filter(({ id, briefing }) => !between.length || !mentions(kept, `${id}: ${briefing.choice}`));
+  const loss = lost.slice(0, 1).map(({ answer }) => ({
+    reason: 'answer-lost',
+    message: `This drops an answer for ${after.item.id} that was never applied. Restore its sidecar, then apply it.`,
+    next: cli(`answer ${after.item.id} --apply`),
+    recorded: answer,
+  }));
+  return [...faultsOf(after).filter(({ reason }) => !known.has(reason)), ...loss];
+}
+
+export const isCompletion = ({ after, before }: Change): boolean => {
+  const done = ({ files }: Entry) => files.some(({ folder }) => isTerminal(folder) && roleOf(folder) !== 'abandoned');
+  return done(after) && !before.some(done);
+};
+
+function faultsOf(entry: Entry): Blocker[] {
+  const { item, files, sidecar } = entry;
+  const [file, twin] = files;
+  const faults: Blocker[] = problemsOf({ ...entry, files: [] })
+    .concat(files.flatMap((each) => problemsOf({ item, files: [each] })))
+    .map(({ source, problem }) => ({ reason: 'broken-file', message: `Cannot read ${source}: ${problem}.`, source }));
+  if (file && twin) {
+    faults.push({ reason: 'duplicate-item', message: `${item.id} is at both ${file.path} and ${twin.path}. Keep one.` });
+  }
+  if (file && roleOf(file.folder) === 'shipped' && (file.needsAnswers || sidecar)) {
+    const message = `${file.path} is done, but its gate is still armed. Set needsAnswers to false and delete its sidecar.`;
+    faults.push({ reason: 'gate-armed', message });
+  } else if (sidecar && !file?.problem && !file?.needsAnswers && !(file && isFinished(file.folder))) {
+    const mend = file ? `Set needsAnswers: true in ${file.path}.` : 'Its item is not in the ledger.';
+    faults.push({ reason: 'sidecar-without-flag', message: `${sidecar.path} has no flag that gates ${item.id}. ${mend}` });
+  }
+  return faults;
+}

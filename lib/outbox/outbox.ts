@@ -1,0 +1,96 @@
+import { lstatSync, mkdirSync, unlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import { cli } from '../base/cli.ts';
+import { listFolder, quietly, readText, writeAtomic } from '../base/files.ts';
+import { randomId } from '../base/ids.ts';
+import { isSlug, tryItem } from '../base/items.ts';
+import { LIMITS } from '../base/limits.ts';
+import { errorCode, Refusal, type Unreadable } from '../base/refusal.ts';
+import { now } from '../base/time.ts';
+import { briefingShape } from '../board/briefing.ts';
+import { askerSchema } from '../board/records.ts';
+import { type Repo, requireRoot } from '../git/repo.ts';
+import { git, nulSeparated } from '../git/run.ts';
+import { parseJson, timestamp, unreadable, v1, writeJson } from '../records/json.ts';
+import { readSource } from '../records/sources.ts';
+
+// A sandbox may make .git read-only to the agent. What it has to say then waits here for a hook, which runs outside.
+
+export const OUTBOX = '.turnkeeper/outbox';
+
+const common = { v: v1, uid: z.string(), at: timestamp };
+const key = z.string().check(z.refine(isSlug));
+const item = z.string().check(z.refine((text) => !!tryItem(text)));
+const maybe = z.optional(z.string());
+
+const entrySchema = z.discriminatedUnion('kind', [
+  z.object({ ...common, kind: z.literal('ask'), id: key, askedBy: askerSchema, blocks: z.array(item), ...briefingShape }),
+  z.object({ ...common, kind: z.literal('wait'), id: key, askedBy: askerSchema, title: z.string(), nextCheck: timestamp }),
+  z.object({ ...common, kind: z.literal('clear'), id: key }),
+  z.object({ ...common, kind: z.literal('finished'), id: item, report: z.string() }),
+  z.object({ ...common, kind: z.literal('handoff'), id: item, reason: z.string(), summary: z.string(), remaining: z.string(), evidence: maybe }),
+]);
+
+export type OutboxEntry = z.infer<typeof entrySchema>;
+
+type Unstamped<Entry> = Entry extends unknown ? Omit<Entry, keyof typeof common> : never;
+
+export interface Posted {
+  root: string;
+  path: string;
+  entry: OutboxEntry;
+}
+
+export function post(repo: Repo, entry: Unstamped<OutboxEntry>): void {
+  const folder = join(requireRoot(repo), OUTBOX);
+  writeAtomic(join(folder, '.gitignore'), '*\n');
+  // A later word on the same matter replaces the earlier one.
+  const name = `${entry.kind.replace('clear', 'wait')}-${entry.id.toLowerCase().replace(':', '-')}.json`;
+  writeJson(join(folder, name), { v: 1, uid: randomId(), at: now(), ...entry } as OutboxEntry);
+}
+
+/** What waits in these checkouts, oldest first. A link or a committed file could speak for anyone, and is passed over. */
+export function readOutboxes(repo: Repo, roots: string[], problems: Unreadable[]): Posted[] {
+  const posted = roots.flatMap((root) => readSource(problems, join(root, OUTBOX), () => {
+    const folder = join(root, OUTBOX);
+    if (![join(folder, '..'), folder].every((path) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory())) return [];
+    const names = listFolder(folder).filter((name) => /^(ask|wait|finished|handoff)-.+\.json$/.test(name));
+    const tracked = names.length ? nulSeparated(git({ cwd: folder, env: outsideHook(repo.env) }, ['ls-files', '-z'])) : [];
+    return names.filter((name) => !tracked.includes(name)).flatMap((name) => {
+      const path = join(folder, name);
+      const entry = readSource(problems, path, () => readEntry(path));
+      return entry ? [{ root, path, entry }] : [];
+    });
+  }) ?? []);
+  return posted.sort((a, b) => a.entry.at.localeCompare(b.entry.at));
+}
+
+export function readEntry(path: string): OutboxEntry | undefined {
+  const stat = lstatSync(path, { throwIfNoEntry: false });
+  if (!stat?.isFile()) return undefined;
+  if (stat.size > 2 * LIMITS.document) throw unreadable(path, 'it is larger than the limit of 2 MB');
+  const text = readText(path);
+  return text === undefined ? undefined : parseJson(entrySchema, text, path);
+}
+
+/** Whether this process is kept from writing to the repository. Only a real write tells, under some sandboxes. */
+export function isSandboxed({ stateDir }: Repo): boolean {
+  const probe = join(stateDir, `${randomId()}.tmp`);
+  try {
+    mkdirSync(stateDir, { recursive: true });
+    writeFileSync(probe, '');
+    quietly(() => unlinkSync(probe));
+    return false;
+  } catch (error) {
+    return ['EROFS', 'EACCES', 'EPERM'].includes(errorCode(error) ?? '') || /^ENOENT.*mkdir/.test((error as Error).message);
+  }
+}
+
+export function requireWritable(repo: Repo): void {
+  if (!isSandboxed(repo)) return;
+  const message = `${repo.commonDir} is read-only here, as in an agent's sandbox. ask, wait, handoff write and complete still work. For this command, ask the human to run it outside the sandbox.`;
+  throw new Refusal({ reason: 'read-only', message, next: cli('ask --help') });
+}
+
+const outsideHook = (env: NodeJS.ProcessEnv) => ({ ...env, GIT_DIR: undefined, GIT_INDEX_FILE: undefined, GIT_WORK_TREE: undefined });
