@@ -1,11 +1,12 @@
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
 const { version, bin } = JSON.parse(readFileSync('package.json', 'utf8'));
 const commands = readdirSync('bin').flatMap((file) => (file.endsWith('.ts') ? [file.slice(0, -3)] : []));
 
 /** Each of these costs more to load than a whole hook, so it gets its own file, read on first use. */
-const HEAVY = ['zx', 'simple-git'];
+const HEAVY = ['zx', 'simple-git', 'wrap-ansi'];
 
 /** @type {import('esbuild').Plugin} */
 const trim = {
@@ -22,17 +23,31 @@ const trim = {
 rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
 
+const hash = createHash('sha256')
+  .update(version)
+  .update(readFileSync('.build/build.mjs'))
+  .update(readFileSync('package-lock.json'));
+for (const top of ['bin', 'hooks', 'harness-adapters', 'lib']) {
+  const files = readdirSync(top, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.ts'));
+  for (const file of files.sort()) hash.update(readFileSync(`${top}/${file}`));
+}
+
+// husky finds its shell script beside its own code, so it is copied whole.
+for (const file of ['bin.js', 'index.js', 'husky', 'package.json', 'LICENSE'])
+  cpSync(`node_modules/husky/${file}`, `dist/husky/${file}`);
+
 const entries = {
   turnkeeper: 'bin/support/turnkeeper.ts',
   index: 'lib/index.ts',
-  'agent-hook': 'harness-adapters/main.ts',
+  'agent-hook': 'harness-adapters/support/main.ts',
+  plugins: 'harness-adapters/support/plugins.ts',
   'git-hook': 'hooks/git/main.ts',
   ...Object.fromEntries(commands.map((name) => [`command-${name}`, `bin/${name}.ts`])),
 };
 
 await build({
   entryPoints: {
-    ...Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(file))),
+    ...entries,
     ...Object.fromEntries(HEAVY.map((name) => [`vendor-${name}`, name])),
   },
   outdir: 'dist',
@@ -41,11 +56,16 @@ await build({
   platform: 'node',
   target: 'node20',
   format: 'cjs',
+  mainFields: ['module', 'main'],
   minifySyntax: true,
   minifyWhitespace: true,
   // A real import() would start Node's module loader, which the hot paths never otherwise need.
   supported: { 'dynamic-import': false },
-  define: { VERSION: JSON.stringify(version), COMMANDS: JSON.stringify(commands) },
+  define: {
+    VERSION: JSON.stringify(version),
+    COMMANDS: JSON.stringify(commands),
+    BUILD: JSON.stringify(hash.digest('hex').slice(0, 12)),
+  },
   plugins: [trim],
   logLevel: 'warning',
 });

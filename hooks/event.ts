@@ -12,6 +12,10 @@ export interface Origin {
   subagent: boolean;
   /** The harness says that nobody is attending. */
   unattended: boolean;
+  /** The harness throws away context given at this moment, so nothing may be marked as told. */
+  deaf?: boolean;
+  /** For a harness that may fire one event through several files: the file that it came through, and the turn. */
+  via?: { file: string; turn: string };
 }
 
 export type Moment =
@@ -24,6 +28,8 @@ export type Moment =
       command?: string;
       /** The files that a write, edit or patch tool will change. Relative ones start at `cwd`. */
       paths?: string[];
+      /** The harness's shell runs no git hooks. */
+      hooksOff?: boolean;
     }
   | {
       kind: 'stop';
@@ -31,9 +37,11 @@ export type Moment =
       reply: string | undefined;
       /** What else the human could read in this turn. It is called only when the reply alone is not enough. */
       earlier?: () => string;
-      /** The harness's own word that this turn was already continued by a block. */
-      continued?: boolean;
     }
+  /** A reply, from a harness that sends it ahead of the turn's end. */
+  | { kind: 'reply'; text: string }
+  /** The context is being compacted, in a harness that sends no session start afterwards. */
+  | { kind: 'compacting' }
   /** The agent called its harness's tool for asking the human, and waits. */
   | { kind: 'question'; text: string }
   /** That tool returned. */
@@ -52,6 +60,8 @@ export interface Verdict {
   human?: string;
   /** A line for each open decision, for a harness that can pin text. Undefined means leave it as it is. */
   pinned?: string[];
+  /** With `hooksOff`: the command should run with this folder as its git hooks. It holds ours alone. */
+  gitHooks?: string;
 }
 
 /** What a hook gets: the event with its repository opened and its role settled. */

@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
-  define: { VERSION: '"test"' },
+  define: { VERSION: '"test"', BUILD: '"test"' },
   test: {
     include: ['test/**/*.test.ts'],
     exclude: ['test/harness/**', '**/node_modules/**'],

@@ -1,5 +1,8 @@
+import { fstatSync } from 'node:fs';
 import { type ParseArgsConfig, parseArgs } from 'node:util';
-import { EXIT, messageOf, Refusal, usageError } from '../../lib/base/refusal.ts';
+import { cli } from '../../lib/base/cli.ts';
+import { writeAll } from '../../lib/base/files.ts';
+import { EXIT, errorCode, messageOf, Refusal, usageError } from '../../lib/base/refusal.ts';
 import { plain, safeJson } from '../../lib/base/text.ts';
 import { openRepo, type Repo } from '../../lib/git/repo.ts';
 
@@ -28,8 +31,8 @@ export interface Output {
   result: { status: string };
   text: string;
   code?: number;
-  /** Adds colour or wrapping once the text is free of control characters. */
-  dress?: (text: string) => string;
+  /** A view, which on a terminal is wrapped to its width and given colour. */
+  view?: boolean;
 }
 
 export interface Command<Kinds extends Record<string, Kind>> {
@@ -57,12 +60,14 @@ export function command<const Kinds extends Record<string, Kind>>(spec: Command<
       if (!call) return print(`${spec.help.trim()}\n\n${COMMON}`);
       const output = await spec.run(call);
       if (!output) return;
-      const { result, text, code = EXIT.done, dress = (same: string) => same } = output;
-      if (json || text) print(json ? safeJson(result) : dress(plain(text)));
+      const { result, text, code = EXIT.done, view } = output;
       process.exitCode = code;
+      if (json) print(safeJson(result));
+      else if (text)
+        print(view && isTerminal('stdout') ? await (await import('./screen.ts')).dress(text) : plain(text));
     } catch (error) {
       if (json) print(safeJson(failure(error)));
-      else process.stderr.write(`turnkeeper: ${plain(messageOf(error))}\n`);
+      else warn(messageOf(error));
       process.exitCode = error instanceof Refusal ? error.exitCode : EXIT.refused;
     }
   }
@@ -70,10 +75,27 @@ export function command<const Kinds extends Record<string, Kind>>(spec: Command<
 }
 
 export function print(text: string): void {
-  // A reader such as `head` may leave early, which is no failure of ours.
-  if (!process.stdout.listenerCount('error')) process.stdout.on('error', () => process.exit());
-  process.stdout.write(`${text}\n`);
+  try {
+    writeAll(1, `${text}\n`);
+  } catch (error) {
+    // A reader such as `head` may leave early, which is no failure of ours.
+    if (errorCode(error) === 'EPIPE') process.exit();
+    throw error;
+  }
 }
+
+export const warn = (text: string): void => writeAll(2, `turnkeeper: ${plain(text)}\n`);
+
+/** A pipe or a file is ruled out first, since asking the stream itself is slow. */
+export const isTerminal = (name: 'stdin' | 'stdout'): boolean =>
+  fstatSync(name === 'stdin' ? 0 : 1).isCharacterDevice() && !!process[name].isTTY;
+
+/** What to add when the arbiter was not reached. */
+export const unsentNote = (unsent: string | undefined): string | undefined =>
+  unsent && `The arbiter does not have this yet. ${unsent}\nTo send it later: ${cli('sync')}`;
+
+export const leftOutNote = (leftOut: string[] = []): string | false =>
+  leftOut.length > 0 && `Left uncommitted, as they look like secrets or are repositories: ${leftOut.join(', ')}`;
 
 function failure(error: unknown) {
   if (!(error instanceof Refusal))
@@ -91,9 +113,16 @@ function parse<Kinds extends Record<string, Kind>>(spec: Command<Kinds>, argv: s
   options.help = { type: 'boolean', short: 'h' };
   options.directory = { type: 'string', short: 'C' };
   const end = argv.includes('--') ? argv.indexOf('--') : argv.length;
+  let taken = -1;
   const words = argv.flatMap((word, index) => {
     const kind = index < end && word.startsWith('--') ? kinds[word.slice(2)] : undefined;
-    return kind === 'optional' && (argv[index + 1] ?? '-').startsWith('-') ? `${word}=` : word;
+    if (index === taken) return [];
+    const next = argv[index + 1];
+    if (kind === 'optional' && (next ?? '-').startsWith('-')) return `${word}=`;
+    // Text may begin with a dash, as a Markdown list does.
+    if ((kind !== 'text' && kind !== 'list') || next === undefined || /^--[a-z-]*$/.test(next)) return word;
+    taken = index + 1;
+    return `${word}=${next}`;
   });
   let parsed: ReturnType<typeof parseArgs>;
   try {

@@ -3,14 +3,18 @@ import type { Script } from './command.ts';
 import { load } from './load.ts';
 
 const argv = process.argv.slice(2);
-const script = (name: string) => load<{ default: Script }>(`command-${name}`).default;
+const script = (name: string) =>
+  load<{ default: Script }>(
+    `command-${name}`,
+    name === 'attention' ? argv.find((word) => /^--(status|line)$/.test(word)) : '',
+  ).default;
 
 // Options may come before the command's name, as they do for git.
 const at = argv.findIndex((word, index) => !word.startsWith('-') && argv[index - 1] !== '-C');
 const name = argv[at];
 
 if (name === 'agent-hook' || name === 'git-hook') {
-  void load<Pick<Script, 'main'>>(name).main(argv.slice(1));
+  void load<Pick<Script, 'main'>>(name, argv[name === 'git-hook' ? 1 : 2]).main(argv.slice(1));
 } else if (argv[0] === '--version') {
   console.log(VERSION);
 } else if (name === 'help' && COMMANDS.includes(argv[at + 1] ?? '')) {

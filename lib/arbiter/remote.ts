@@ -24,10 +24,12 @@ export const arbiterOf = (repo: Repo): string | undefined => gitConfig(repo, 'tu
 /** The arbiter's locks when it last answered. From it hooks learn, without starting git, that there is an arbiter. */
 export const contactFile = (repo: Repo): string => join(repo.stateDir, 'arbiter-contact');
 
+export function requireRemote(repo: Repo, remote: string): void {
+  if (gitConfig(repo, `remote.${remote}.url`)) return;
+  throw new Refusal({ reason: 'no-remote', message: `There is no remote named ${remote}.`, next: 'git remote -v' });
+}
+
 export function nameArbiter(repo: Repo, remote: string): void {
-  if (!gitConfig(repo, `remote.${remote}.url`)) {
-    throw new Refusal({ reason: 'no-remote', message: `There is no remote named ${remote}.`, next: 'git remote -v' });
-  }
   setGitConfig(repo, 'turnkeeper.arbiter', remote);
   // A mirror fetches every ref over ours, and its prune would delete records that were not sent yet.
   if (gitConfig(repo, `remote.${remote}.fetch`) === '+refs/*:refs/*') {
@@ -39,7 +41,9 @@ export function nameArbiter(repo: Repo, remote: string): void {
 export async function listArbiter(repo: Repo, remote: string): Promise<Listing> {
   const result = await reach(repo, ['ls-remote', '--symref', '--', remote]);
   if (result.code !== 0) throw unreachable(remote, result);
-  quietly(() => writeAtomic(contactFile(repo), `v1\n${result.stdout.match(/^\S+\trefs\/[^/]+\/lock\/.*/gm)?.join('\n') ?? ''}`));
+  quietly(() =>
+    writeAtomic(contactFile(repo), `v1\n${result.stdout.match(/^\S+\trefs\/[^/]+\/lock\/.*/gm)?.join('\n') ?? ''}`),
+  );
   return {
     refs: parseRefList(result.stdout),
     defaultBranch: /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(result.stdout)?.[1],

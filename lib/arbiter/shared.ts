@@ -3,7 +3,7 @@ import { listRefs, readRefs, type Swap, swapRefs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { checkoutSettings, readSettings, type Settings } from '../trunk/settings.ts';
 import { FETCHED, readTrunk, TRUNK_REFS, type Trunk } from '../trunk/trunk.ts';
-import { arbiterOf, fetchFromArbiter, listArbiter, pushSwaps, type SwapOutcome } from './remote.ts';
+import { arbiterOf, fetchFromArbiter, type Listing, listArbiter, pushSwaps, type SwapOutcome } from './remote.ts';
 
 /** What everyone shares, read afresh from whoever settles races: the arbiter, or else this repository. */
 export interface Shared {
@@ -14,10 +14,10 @@ export interface Shared {
   settings: Settings;
 }
 
-export async function readShared(repo: Repo): Promise<Shared> {
+export async function readShared(repo: Repo, listing?: Listing): Promise<Shared> {
   const remote = arbiterOf(repo);
   if (!remote) return localShared(repo);
-  const { refs: remoteRefs, defaultBranch } = await listArbiter(repo, remote);
+  const { refs: remoteRefs, defaultBranch } = listing ?? (await listArbiter(repo, remote));
   const listed = readRefs(repo, TRUNK_REFS).refs;
   const named = checkoutSettings(repo).trunk ?? defaultBranch ?? readTrunk(repo, listed).name;
   const [name, tip] = [`${FETCHED}heads/${named}`, remoteRefs.get(`refs/heads/${named}`)];

@@ -3,8 +3,8 @@ import { withMutex } from '../base/mutex.ts';
 import { isRefusal, Refusal } from '../base/refusal.ts';
 import { sleep } from '../base/time.ts';
 import { isAncestor, swapRefs } from '../git/refs.ts';
-import { openCheckout, type Repo } from '../git/repo.ts';
-import { fastForward, listWorktrees } from '../git/worktrees.ts';
+import type { Repo } from '../git/repo.ts';
+import { advanceBranch } from '../git/worktrees.ts';
 import { FETCHED, readTrunk, type Trunk } from '../trunk/trunk.ts';
 import { pushSwaps } from './remote.ts';
 import { localShared, readShared, type Shared } from './shared.ts';
@@ -53,12 +53,8 @@ function writeLocal(repo: Repo, { name, tip, upstream }: Trunk, build: Build): T
       status: 'unwritable',
       why: `${name} follows ${upstream.replace('refs/remotes/', '')} and no arbiter is named`,
     };
-  const path = listWorktrees(repo).find((worktree) => worktree.branch === name && !worktree.prunable)?.path;
   try {
-    // After a bare ref update, the next commit in that checkout would silently undo ours.
-    if (path) fastForward(openCheckout(repo, path), commit);
-    if (path || swapRefs(repo, [{ ref: `refs/heads/${name}`, from: tip, to: commit }]))
-      return { status: 'written', commit };
+    if (advanceBranch(repo, name, tip, commit)) return { status: 'written', commit };
   } catch (error) {
     if (!isRefusal(error, 'checkout-busy')) throw error;
     if (readTrunk(repo).tip === tip) return { status: 'unwritable', why: error.blockers[0]?.message ?? '' };

@@ -81,7 +81,8 @@ export function bindCheckout(checkout: Repo, attempt: Attempt): void {
   }
 }
 
-export const unbindCheckout = (checkout: Repo, { id }: Attempt): boolean => removeFile(join(links(checkout.gitDir), id));
+export const unbindCheckout = (checkout: Repo, { id }: Attempt): boolean =>
+  removeFile(join(links(checkout.gitDir), id));
 
 /** The attempts of a checkout, oldest first. An ended one stays until the next claim there. */
 export const attemptsAt = (repo: Repo, gitDir = repo.gitDir): Attempt[] =>
@@ -90,14 +91,19 @@ export const attemptsAt = (repo: Repo, gitDir = repo.gitDir): Attempt[] =>
     .sort(byStart);
 
 /** The attempt at work in this checkout. */
-export const activeAttempt = (repo: Repo): Attempt | undefined => attemptsAt(repo).findLast(({ state }) => state === 'active');
+export const activeAttempt = (repo: Repo): Attempt | undefined =>
+  attemptsAt(repo).findLast(({ state }) => state === 'active');
 
 /** The attempt that a command acts as: the one given with --attempt, or this checkout's. */
 export function actingAttempt(repo: Repo, item: Item, id?: string): Attempt | undefined {
   const attempt = id ? readAttempt(repo, id) : attemptsAt(repo).findLast((each) => each.item === item.id);
   if (attempt?.item === item.id) return attempt;
   if (!id) return undefined;
-  throw new Refusal({ reason: 'no-attempt', message: `${item.id} has no attempt ${id} in this clone.`, next: cli('status') });
+  throw new Refusal({
+    reason: 'no-attempt',
+    message: `${item.id} has no attempt ${id} in this clone.`,
+    next: cli('status'),
+  });
 }
 
 /** The checkout that an attempt is bound to, if it is still there. */

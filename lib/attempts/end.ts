@@ -19,5 +19,6 @@ export const listUnfinished = (repo: Repo): { id: string; branch: string }[] =>
   listFolder(index(repo)).map((id) => ({ id, branch: readText(join(index(repo), id)) ?? '' }));
 
 export function forgetUnfinished(repo: Repo, settled: (entry: string, id: string) => boolean): void {
-  for (const id of listFolder(index(repo))) if (settled(id.replace(/\.\w+$/, ''), id)) removeFile(join(index(repo), id));
+  for (const id of listFolder(index(repo)))
+    if (settled(id.replace(/\.\w+$/, ''), id)) removeFile(join(index(repo), id));
 }

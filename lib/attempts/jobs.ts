@@ -25,13 +25,17 @@ const jobSchema = z.object({
 
 export type Job = z.infer<typeof jobSchema>;
 
-export const jobFile = (repo: Repo, state: Job['state'], id: string): string => join(repo.stateDir, 'jobs', state, `${id}.json`);
+export const jobFile = (repo: Repo, state: Job['state'], id: string): string =>
+  join(repo.stateDir, 'jobs', state, `${id}.json`);
 
-export const readRunningJob = (repo: Repo, id: string): Job | undefined => readJson(jobSchema, jobFile(repo, 'running', id));
+export const readRunningJob = (repo: Repo, id: string): Job | undefined =>
+  readJson(jobSchema, jobFile(repo, 'running', id));
 
 /** The jobs recorded as running, whether or not their process is. */
 export const runningJobs = (repo: Repo): Job[] =>
-  listFolder(join(repo.stateDir, 'jobs/running')).flatMap((name) => readRunningJob(repo, name.replace(/\.json$/, '')) ?? []);
+  listFolder(join(repo.stateDir, 'jobs/running')).flatMap(
+    (name) => readRunningJob(repo, name.replace(/\.json$/, '')) ?? [],
+  );
 
 /** The job whose runner is looking after this attempt right now. */
 export function liveJob(repo: Repo, attemptId: string): Job | undefined {

@@ -59,10 +59,20 @@ export function requireSettled(checkout: Repo, branch?: string): void {
   const found = branch && currentBranch(checkout);
   if (found === branch) return;
   const message = `${checkout.root} is on ${found ?? 'a detached HEAD'}, and the attempt's branch is ${branch}.`;
-  throw new Refusal({ reason: 'head-moved', message, next: `git switch ${branch}`, recorded: branch, found: found ?? null });
+  throw new Refusal({
+    reason: 'head-moved',
+    message,
+    next: `git switch ${branch}`,
+    recorded: branch,
+    found: found ?? null,
+  });
 }
 
 export function moveHead(checkout: Repo, from: string, to: string): void {
   if (swapRefs(checkout, [{ ref: 'HEAD', from, to }])) return;
-  throw new Refusal({ reason: 'head-moved', message: 'Something else committed at the same moment. Run this again.', recorded: from });
+  throw new Refusal({
+    reason: 'head-moved',
+    message: 'Something else committed at the same moment. Run this again.',
+    recorded: from,
+  });
 }

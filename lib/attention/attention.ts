@@ -16,7 +16,14 @@ import { listReceipts, receiptName } from '../receipts/store.ts';
 import { readSource } from '../records/sources.ts';
 import { listPrompts } from '../sessions/prompts.ts';
 import { readTrunk, TRUNK_REFS } from '../trunk/trunk.ts';
-import { type Attention, type AttentionItem, attentionOf, type DecisionItem, suspicious, type WaitItem } from './items.ts';
+import {
+  type Attention,
+  type AttentionItem,
+  attentionOf,
+  type DecisionItem,
+  suspicious,
+  type WaitItem,
+} from './items.ts';
 import { deadJobs, unfinishedWork } from './unaccounted.ts';
 
 const REVIEW_AFTER = 14 * DAY;
@@ -29,12 +36,21 @@ export function readAttention(repo: Repo): Attention {
   // Outboxes come before the board, so that an entry being published is seen in one place or the other.
   const posted = from('the outboxes', () => readOutboxes(repo, checkoutRoots(repo), problems));
   const unfinished = from('the attempts', () => listUnfinished(repo));
-  const patterns = [`${OPEN}decision`, `${OPEN}wait`, ...TRUNK_REFS, ...(unfinished.length ? ['refs/heads/work/'] : [])];
+  const patterns = [
+    `${OPEN}decision`,
+    `${OPEN}wait`,
+    ...TRUNK_REFS,
+    ...(unfinished.length ? ['refs/heads/work/'] : []),
+  ];
   const listing = readSource(problems, 'the board', () => readRefs(repo, patterns)) ?? { refs: [], broken: [] };
   const board = parseBoard(listing);
   problems.push(...board.unreadable);
   const tip = readSource(problems, 'the trunk', () => readTrunk(repo, listing.refs).tip);
-  problems.push(...listing.broken.filter((ref) => TRUNK_REFS.includes(ref)).map((source) => ({ source, problem: 'git cannot follow this ref' })));
+  problems.push(
+    ...listing.broken
+      .filter((ref) => TRUNK_REFS.includes(ref))
+      .map((source) => ({ source, problem: 'git cannot follow this ref' })),
+  );
 
   const items: AttentionItem[] = [
     ...withOutboxes([...ofKind(board, 'decision').map(fromDecision), ...ofKind(board, 'wait').map(fromWait)], posted),
@@ -51,7 +67,10 @@ export function readAttention(repo: Repo): Attention {
   const receipts = new Set(from('the receipts', () => [...listReceipts(repo)]));
   for (const item of items) if ('receipt' in item) item.delivered = receipts.has(item.receipt);
   const key = (item: AttentionItem) => `${ORDER.indexOf(item.kind)}${item.since ?? ''}`;
-  return attentionOf(items.sort((a, b) => Number(key(a) > key(b)) - Number(key(a) < key(b))), problems);
+  return attentionOf(
+    items.sort((a, b) => Number(key(a) > key(b)) - Number(key(a) < key(b))),
+    problems,
+  );
 }
 
 export const fromDecision = (decision: Decision): DecisionItem => ({
@@ -95,18 +114,36 @@ function withOutboxes(items: (DecisionItem | WaitItem)[], posted: Posted[]): Att
     const { id, uid, at } = entry;
     if (entry.kind === 'ask') {
       const other = all.get(`decision ${id.toLowerCase()}`);
-      const item = { ...decisionItem(id, entry, uid, at), source: 'outbox' as const, blocks: entry.blocks, askedBy: entry.askedBy };
+      const item = {
+        ...decisionItem(id, entry, uid, at),
+        source: 'outbox' as const,
+        blocks: entry.blocks,
+        askedBy: entry.askedBy,
+      };
       all.set(`decision ${other && other.title !== entry.title ? uid : id.toLowerCase()}`, item);
-    } else if (entry.kind === 'wait') all.set(`wait ${id.toLowerCase()}`, fromWait({ ...entry, askedAt: at, revision: uid }));
+    } else if (entry.kind === 'wait')
+      all.set(`wait ${id.toLowerCase()}`, fromWait({ ...entry, askedAt: at, revision: uid }));
     else if (entry.kind === 'clear') all.delete(`wait ${id.toLowerCase()}`);
-    else all.set(uid, suspicious('unpublished', id, `An agent in ${root} left a ${entry.kind} report that no hook has published.`, cli('sync'), at));
+    else
+      all.set(
+        uid,
+        suspicious(
+          'unpublished',
+          id,
+          `An agent in ${root} left a ${entry.kind} report that no hook has published.`,
+          cli('sync'),
+          at,
+        ),
+      );
   }
   return [...all.values()];
 }
 
 function fromLedger(repo: Repo, tip: string | undefined, problems: Unreadable[]): AttentionItem[] {
   const { entries, unreadable } = readMarked(repo, tip);
-  const asking = [...entries.values()].filter((entry) => pendingQuestions(entry).length || unappliedAnswers(entry).length);
+  const asking = [...entries.values()].filter(
+    (entry) => pendingQuestions(entry).length || unappliedAnswers(entry).length,
+  );
   const refs = asking.length > 50 ? [`${OPEN}item`] : asking.map(({ item }) => OPEN + keyOf('item', item.entry));
   const board = asking.length ? readBoard(repo, refs) : { records: [], unreadable: [] };
   problems.push(...unreadable, ...board.unreadable);
@@ -115,7 +152,12 @@ function fromLedger(repo: Repo, tip: string | undefined, problems: Unreadable[])
     const { id } = entry.item;
     const pending = pendingQuestions(entry, answers(entry.item));
     const decisions = pending.map((question) => ({
-      ...decisionItem(pending.length > 1 ? `${id}#${question.id}` : id, question.briefing, question.key, question.askedAt),
+      ...decisionItem(
+        pending.length > 1 ? `${id}#${question.id}` : id,
+        question.briefing,
+        question.key,
+        question.askedAt,
+      ),
       source: 'ledger' as const,
       blocks: [id],
     }));

@@ -13,11 +13,25 @@ export function checkRelay(attention: Attention, items: Relayable[], text: strin
   const reply = readReply(text.slice(-LIMITS.reply));
   const decisions = items.filter((item) => item.kind === 'decision');
   const asked = new Set(decisions);
-  const missing = missingParts(reply, decisions, itemsOf(attention, 'decision').filter((item) => !asked.has(item))).values();
-  return new Map(items.map((item) => [item, item.kind === 'decision' ? (missing.next().value ?? []) : relaysWait(reply, item.title) ? [] : ['what is awaited']]));
+  const missing = missingParts(
+    reply,
+    decisions,
+    itemsOf(attention, 'decision').filter((item) => !asked.has(item)),
+  ).values();
+  return new Map(
+    items.map((item) => [
+      item,
+      item.kind === 'decision'
+        ? (missing.next().value ?? [])
+        : relaysWait(reply, item.title)
+          ? []
+          : ['what is awaited'],
+    ]),
+  );
 }
 
-export const undelivered = ({ items }: Attention): Relayable[] => items.filter((item): item is Relayable => 'receipt' in item && !item.delivered);
+export const undelivered = ({ items }: Attention): Relayable[] =>
+  items.filter((item): item is Relayable => 'receipt' in item && !item.delivered);
 
 /**
  * Stores receipts for items that the human could read. `before` is the store as it was before `attention` was derived:
@@ -26,7 +40,11 @@ export const undelivered = ({ items }: Attention): Relayable[] => items.filter((
 export function markDelivered(repo: Repo, attention: Attention, items: Relayable[], before: Set<string>): void {
   const open = new Set(attention.items.map((item) => 'receipt' in item && item.receipt));
   const spent = attention.status === 'unknown' ? [] : [...before].filter((name) => !open.has(name));
-  storeReceipts(repo, items.map(({ receipt }) => receipt), spent);
+  storeReceipts(
+    repo,
+    items.map(({ receipt }) => receipt),
+    spent,
+  );
   for (const item of items) item.delivered = true;
 }
 

@@ -7,7 +7,10 @@ import { type Attention, type AttentionItem, itemsOf } from './items.ts';
 
 // Every wording of what needs attention. The prose has no ids, so that an agent can pass it on as it stands.
 
-export function describeBriefing({ title, choice, whyNow, costOfWaiting, options, recommend }: Briefing, limit = Number.POSITIVE_INFINITY): string {
+export function describeBriefing(
+  { title, choice, whyNow, costOfWaiting, options, recommend }: Briefing,
+  limit = Number.POSITIVE_INFINITY,
+): string {
   const rows = [
     title !== choice && ['Decision: ', title],
     [title === choice ? 'Decision: ' : 'The choice: ', choice],
@@ -27,7 +30,10 @@ export function describeItem(item: AttentionItem, limit?: number): string {
   const title = clip(oneLine(item.title), limit ?? item.title.length);
   switch (item.kind) {
     case 'decision':
-      return joined([describeBriefing(item, limit), age && `Open for ${age}.${item.needsReview ? ' Please review whether it still matters.' : ''}`]);
+      return joined([
+        describeBriefing(item, limit),
+        age && `Open for ${age}.${item.needsReview ? ' Please review whether it still matters.' : ''}`,
+      ]);
     case 'wait':
       return `Waiting for: ${title}\nFor ${age} so far. ${describeCheck(item.nextCheck)}`;
     case 'prompt':
@@ -59,7 +65,11 @@ export function describeAttention(attention: Attention): string {
 }
 
 export function briefLine(item: AttentionItem): string {
-  const marks = [!item.delivered && 'new', item.kind === 'wait' && item.overdue && 'overdue', item.kind === 'decision' && item.needsReview && 'review'];
+  const marks = [
+    !item.delivered && 'new',
+    item.kind === 'wait' && item.overdue && 'overdue',
+    item.kind === 'decision' && item.needsReview && 'review',
+  ];
   const notes = joined([...marks, item.since && describeDuration(since(item.since))], ', ');
   return `${item.kind} ${oneLine(item.id)}: ${clip(oneLine(item.title), 160)}${notes ? ` (${notes})` : ''}`;
 }
@@ -89,5 +99,7 @@ export function describeCounts(attention: Attention): string {
 
 function describeCheck(nextCheck: string): string {
   const late = since(nextCheck);
-  return late > 0 ? `The next check is overdue by ${describeDuration(late)}.` : `The next check is in ${describeDuration(-late)}.`;
+  return late > 0
+    ? `The next check is overdue by ${describeDuration(late)}.`
+    : `The next check is in ${describeDuration(-late)}.`;
 }

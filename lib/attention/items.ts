@@ -64,7 +64,13 @@ export const attentionOf = (items: AttentionItem[], unreadable: Unreadable[]): A
 export const itemsOf = <Kind extends AttentionItem['kind']>({ items }: Attention, kind: Kind) =>
   items.filter((item): item is Extract<AttentionItem, { kind: Kind }> => item.kind === kind);
 
-export const suspicious = (reason: string, subject: string, title: string, next: string, since?: string): SuspiciousItem => ({
+export const suspicious = (
+  reason: string,
+  subject: string,
+  title: string,
+  next: string,
+  since?: string,
+): SuspiciousItem => ({
   id: `${reason}:${subject}`,
   kind: 'suspicious',
   title,

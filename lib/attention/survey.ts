@@ -12,9 +12,8 @@ import { forgottenWorktrees } from '../cleanup/forgotten.ts';
 import type { Repo } from '../git/repo.ts';
 import { listLocks } from '../locks/locks.ts';
 import { asUnreadable, readSource } from '../records/sources.ts';
-import { readTrunk } from '../trunk/trunk.ts';
 import { readAttention } from './attention.ts';
-import { type Attention, attentionOf, suspicious } from './items.ts';
+import { type Attention, attentionOf, type SuspiciousItem, suspicious } from './items.ts';
 
 /** `readAttention` for a reader who can wait: it asks the arbiter first, and also looks into the worktrees. */
 export const surveyAttention = async (repo: Repo): Promise<Attention> => (await survey(repo, false)).attention;
@@ -31,7 +30,9 @@ export async function readIdleness(repo: Repo): Promise<Idleness> {
   const { items, unreadable } = attention;
   const locks = (shared && readSource(unreadable, 'the locks', () => listLocks(repo, shared))) || [];
   const locked = [...locks.values()].map(({ item, entry }) => item?.id ?? entry);
-  const running = (readSource(unreadable, 'the jobs', () => runningJobs(repo)) ?? []).filter(({ runner }) => isAlive(runner)).map(({ item }) => item);
+  const running = (readSource(unreadable, 'the jobs', () => runningJobs(repo)) ?? [])
+    .filter(({ runner }) => isAlive(runner))
+    .map(({ item }) => item);
   const status = unreadable.length ? 'unknown' : items.length + locked.length + running.length ? 'busy' : 'idle';
   return { status, items, unreadable, locked, running };
 }
@@ -41,18 +42,33 @@ async function survey(repo: Repo, needShared: boolean): Promise<{ attention: Att
   let shared: Shared | undefined;
   try {
     shared = needShared || arbiterOf(repo) ? await readShared(repo) : undefined;
-    if (shared?.remote && shared.remoteRefs) problems.push(...(await pullBoard(repo, shared.remote, shared.remoteRefs)).unreadable);
+    if (shared?.remote && shared.remoteRefs)
+      problems.push(...(await pullBoard(repo, shared.remote, shared.remoteRefs)).unreadable);
   } catch (error) {
     const { source, problem } = asUnreadable('the arbiter', error);
     const contact = statSync(contactFile(repo), { throwIfNoEntry: false });
-    const age = contact?.size ? `The items shown are a copy from ${describeDuration(Date.now() - contact.mtimeMs)} ago` : 'It has never been reached';
-    problems.push({ source, problem: source.startsWith('the arbiter') ? `${problem.replace(/\.?$/, '.')} ${age}` : problem });
+    const age = contact?.size
+      ? `The items shown are a copy from ${describeDuration(Date.now() - contact.mtimeMs)} ago`
+      : 'It has never been reached';
+    problems.push({
+      source,
+      problem: source.startsWith('the arbiter') ? `${problem.replace(/\.?$/, '.')} ${age}` : problem,
+    });
   }
   const { items, unreadable } = readAttention(repo);
-  const forgotten = readSource(problems, 'the worktrees', () => forgottenWorktrees(repo, () => shared?.trunk ?? readTrunk(repo), problems)) ?? [];
-  const more = forgotten.map(({ path, holds, since }) =>
-    suspicious('forgotten-worktree', path, `Nobody has claimed or touched ${path}, which has ${holds}.`, cli(`cleanup ${shellQuote(path)}`), since),
-  );
+  const more = forgottenItems(repo, problems);
   const sources = new Map([...problems, ...unreadable].map((each) => [each.source, each]));
   return { attention: attentionOf([...items, ...more], [...sources.values()]), shared };
 }
+
+export const forgottenItems = (repo: Repo, problems: Unreadable[]): SuspiciousItem[] =>
+  (readSource(problems, 'the worktrees', () => forgottenWorktrees(repo, problems)) ?? []).map(
+    ({ path, holds, since }) =>
+      suspicious(
+        'forgotten-worktree',
+        path,
+        `Nobody has claimed or touched ${path}, which has ${holds}.`,
+        cli(`cleanup ${shellQuote(path)}`),
+        since,
+      ),
+  );

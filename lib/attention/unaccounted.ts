@@ -17,12 +17,23 @@ export function deadJobs(repo: Repo): SuspiciousItem[] {
     .map(({ item, attempt, startedAt }) => {
       const locked = readAttempt(repo, attempt)?.state === 'active';
       const title = `The run of ${item} died${locked ? ', and its lock is still held' : ' before it recorded how it ended'}.`;
-      return suspicious(locked ? 'run-died' : 'job-dead', item, title, cli(`requeue ${item} --attempt ${attempt}`), startedAt);
+      return suspicious(
+        locked ? 'run-died' : 'job-dead',
+        item,
+        title,
+        cli(`requeue ${item} --attempt ${attempt}`),
+        startedAt,
+      );
     });
 }
 
 /** Attempts that stopped with a rejected note, or that said they were finished and were never submitted. */
-export function unfinishedWork(repo: Repo, unfinished: { id: string; branch: string }[], refs: Ref[], trunkTip?: string): SuspiciousItem[] {
+export function unfinishedWork(
+  repo: Repo,
+  unfinished: { id: string; branch: string }[],
+  refs: Ref[],
+  trunkTip?: string,
+): SuspiciousItem[] {
   if (unfinished.length === 0) return [];
   const tips = new Map(refs.map(({ name, oid }) => [name, oid]));
   const path = join(repo.stateDir, 'cache/notes');
@@ -36,13 +47,27 @@ export function unfinishedWork(repo: Repo, unfinished: { id: string; branch: str
     if (!attempt || !tip) return [];
     const { item } = attempt;
     if (attempt.state === 'active' && attempt.report !== undefined && !liveJob(repo, id)) {
-      return suspicious('not-submitted', item, `An agent said that ${item} is finished, and could not submit it.`, cli(`complete ${item} --attempt ${id}`));
+      return suspicious(
+        'not-submitted',
+        item,
+        `An agent said that ${item} is finished, and could not submit it.`,
+        cli(`complete ${item} --attempt ${id}`),
+      );
     }
     if (attempt.state !== 'ended') return [];
     verdicts[key] = cached[key] ?? rejection(repo, attempt, tip);
-    const finished = () => readLedger(repo, trunkTip).entries.get(itemOfAttempt(attempt).entry)?.files.some(({ folder }) => isTerminal(folder));
+    const finished = () =>
+      readLedger(repo, trunkTip)
+        .entries.get(itemOfAttempt(attempt).entry)
+        ?.files.some(({ folder }) => isTerminal(folder));
     if (!verdicts[key] || finished()) return [];
-    return suspicious('note-rejected', item, `The handoff note for ${item} was rejected. ${verdicts[key]}`, cli(`handoff seal ${item}`), attempt.endedAt);
+    return suspicious(
+      'note-rejected',
+      item,
+      `The handoff note for ${item} was rejected. ${verdicts[key]}`,
+      cli(`handoff seal ${item}`),
+      attempt.endedAt,
+    );
   });
   if (Object.keys(verdicts).some((key) => !(key in cached))) writeCache(path, verdicts);
   return found;
@@ -50,5 +75,7 @@ export function unfinishedWork(repo: Repo, unfinished: { id: string; branch: str
 
 function rejection(repo: Repo, attempt: Attempt, tip: string): string {
   const [blocker] = checkHandoff(repo, { item: itemOfAttempt(attempt), bounds: attempt, tip, attempt }).blockers;
-  return !blocker || ['no-note', 'earlier-round'].includes(blocker.reason) ? '' : blocker.message.replace(/ The line.*/s, '');
+  return !blocker || ['no-note', 'earlier-round'].includes(blocker.reason)
+    ? ''
+    : blocker.message.replace(/ The line.*/s, '');
 }

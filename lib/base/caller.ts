@@ -27,6 +27,11 @@ export function roleOf(env: NodeJS.ProcessEnv, unattended: boolean): Role {
   return unattended ? 'worker' : 'primary';
 }
 
+/** Unsets what a supervising agent's harness has set, so that a worker is not taken for that agent. */
+export const NO_SESSION = Object.fromEntries(
+  [...SESSION_VARIABLES, ...AGENT_VARIABLES].map((name) => [name, undefined]),
+);
+
 export function callerOf(env: NodeJS.ProcessEnv): Caller {
   const session = SESSION_VARIABLES.map((name) => env[name]).find(Boolean);
   const role = roleOf(env, env.CLAUDE_CODE_SESSION_ATTENDED === '0');

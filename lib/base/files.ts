@@ -1,4 +1,14 @@
-import { mkdirSync, readdirSync, readFileSync, readSync, renameSync, rmSync, unlinkSync, writeFileSync } from 'node:fs';
+import {
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  renameSync,
+  rmSync,
+  unlinkSync,
+  writeFileSync,
+  writeSync,
+} from 'node:fs';
 import { dirname } from 'node:path';
 import { randomId } from './ids.ts';
 import { errorCode, usageError } from './refusal.ts';
@@ -47,15 +57,27 @@ export function quietly<T>(action: () => T): T | undefined {
 export function readLimited(descriptor: number, limit: number, what: string): string {
   const buffer = Buffer.allocUnsafe(limit + 1);
   for (let size = 0; size <= limit; ) {
+    const read = whenReady(() => readSync(descriptor, buffer, size, buffer.length - size, null));
+    if (read === 0) return buffer.toString('utf8', 0, size);
+    size += read;
+  }
+  throw usageError(`${what} is larger than the limit of ${limit / 1024} KB.`);
+}
+
+/** Writes without `process.stdout`, whose streams take a tenth of a hook's time to load. */
+export function writeAll(descriptor: number, text: string): void {
+  const bytes = Buffer.from(text);
+  for (let at = 0; at < bytes.length; ) at += whenReady(() => writeSync(descriptor, bytes, at));
+}
+
+/** A parent may hand over a pipe that does not block. */
+function whenReady(transfer: () => number): number {
+  for (;;) {
     try {
-      const read = readSync(descriptor, buffer, size, buffer.length - size, null);
-      if (read === 0) return buffer.toString('utf8', 0, size);
-      size += read;
+      return transfer();
     } catch (error) {
-      // A parent may hand over a non-blocking pipe that it has not filled yet.
       if (errorCode(error) !== 'EAGAIN') throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
     }
   }
-  throw usageError(`${what} is larger than the limit of ${limit / 1024} KB.`);
 }

@@ -1,6 +1,6 @@
-import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, removeFile } from './files.ts';
+import { listFolder, quietly, removeFile } from './files.ts';
 import { randomId } from './ids.ts';
 import { isAlive, isGroupAlive, markProcess, type ProcessMark } from './processes.ts';
 import { EXIT, errorCode, Refusal } from './refusal.ts';
@@ -21,7 +21,7 @@ export function tryMutex(path: string): (() => void) | undefined {
     mkdirSync(draft, { recursive: true });
     writeFileSync(join(draft, name), '');
     renameSync(draft, path);
-    return () => void removeFile(join(path, name));
+    return () => void (removeFile(join(path, name)) && quietly(() => rmdirSync(path)));
   } catch (error) {
     rmSync(draft, { recursive: true, force: true });
     if (errorCode(error) === 'ENOTEMPTY' || errorCode(error) === 'EEXIST') return undefined;

@@ -35,10 +35,18 @@ export function listProcesses(only?: number): Process[] {
     });
   }
   const args = ['-o', 'state=,pid=,ppid=,pgid=,lstart=', ...(only === undefined ? ['-A'] : ['-p', String(only)])];
-  const { stdout } = spawnSync('ps', args, { encoding: 'utf8', env: { PATH: '/bin:/usr/bin', LC_ALL: 'C', TZ: 'UTC' } });
+  const { stdout } = spawnSync('ps', args, {
+    encoding: 'utf8',
+    env: { PATH: '/bin:/usr/bin', LC_ALL: 'C', TZ: 'UTC' },
+  });
   return lines(stdout).flatMap((line) => {
     const [state = '', pid, parent, group, ...time] = line.trim().split(/\s+/);
     if (state.startsWith('Z')) return [];
-    return { pid: Number(pid), parent: Number(parent), group: Number(group), started: time.join('').replaceAll(':', '') };
+    return {
+      pid: Number(pid),
+      parent: Number(parent),
+      group: Number(group),
+      started: time.join('').replaceAll(':', ''),
+    };
   });
 }

@@ -17,7 +17,12 @@ export function syncInBackground(repo: Repo, { urgent = false, args = [] as stri
     if (!urgent && Math.abs(Date.now() - (modified(started) ?? 0)) < PAUSE) return;
     writeAtomic(started, '');
     const env = { ...repo.env, TURNKEEPER_JOB: undefined, GIT_INDEX_FILE: undefined };
-    spawn(join(repo.stateDir, 'bin/turnkeeper'), ['sync', ...args], { cwd: repo.cwd, env, detached: true, stdio: 'ignore' })
+    spawn(join(repo.stateDir, 'bin/turnkeeper'), ['sync', ...args], {
+      cwd: repo.cwd,
+      env,
+      detached: true,
+      stdio: 'ignore',
+    })
       .on('error', () => {})
       .unref();
   });

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import { usageError } from '../base/refusal.ts';
 import { fingerprint } from '../base/ids.ts';
 import { LIMITS } from '../base/limits.ts';
+import { usageError } from '../base/refusal.ts';
 import { oneLine } from '../base/text.ts';
 
 /** What the human needs in order to decide. A question that skipped `ask` has only the first two parts. */

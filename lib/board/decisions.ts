@@ -57,10 +57,12 @@ export function clearWait(repo: Repo, id: string): Wait | undefined {
   });
 }
 
-export type Reply = Pick<Ending, 'answer' | 'option' | 'by'>;
-
 /** Closes a decision, and hands its answer to the items that wait for it. A reply with no answer withdraws. */
-export function closeDecision(repo: Repo, id: string, replyTo: (open: Decision) => Reply, routedTo: string[] = []) {
+export function closeDecision(
+  repo: Repo,
+  id: string,
+  replyTo: (open: Decision) => Pick<Ending, 'answer' | 'option' | 'by'>,
+) {
   return changeBoard(repo, (board): Decision & { closed: Ending } => {
     const decision = board.get('decision', id) as Decision;
     const reply = replyTo(decision);
@@ -68,13 +70,19 @@ export function closeDecision(repo: Repo, id: string, replyTo: (open: Decision) 
       if (decision.closed.answer === reply.answer) return { ...decision, closed: decision.closed };
       const { how, answer } = decision.closed;
       const message = `${decision.id} was already ${how}${answer ? `: ${answer}` : '.'}`;
-      throw new Refusal({ reason: 'already-closed', message, next: cli('attention'), recorded: answer, found: reply.answer });
+      throw new Refusal({
+        reason: 'already-closed',
+        message,
+        next: cli('attention'),
+        recorded: answer,
+        found: reply.answer,
+      });
     }
     const { uid, choice: question } = decision;
     const at = now();
     const closed: Ending = { uid, at, how: reply.answer ? 'answered' : 'withdrawn', question, ...reply };
     board.put({ ...decision, closed, updatedAt: at });
-    for (const item of new Set([...decision.blocks, ...routedTo])) {
+    for (const item of decision.blocks) {
       if (reply.answer) addAnswer(board, parseItem(item), { key: uid, question, answer: reply.answer, at });
     }
     return { ...decision, closed };

@@ -90,7 +90,8 @@ export const keyOf = (kind: Kind, id: string): string => `${kind}/${id.toLowerCa
 
 export const keyOfRef = (ref: string): string => ref.slice(ref.indexOf('/', ROOT.length) + 1);
 
-export const refOf = (record: BoardRecord): string => `${record.closed ? CLOSED : OPEN}${keyOf(record.kind, record.id)}`;
+export const refOf = (record: BoardRecord): string =>
+  `${record.closed ? CLOSED : OPEN}${keyOf(record.kind, record.id)}`;
 
 export const refsOfKey = (key: string): string[] => [OPEN + key, CLOSED + key];
 

@@ -9,6 +9,7 @@ import {
   CLOSED,
   type Kind,
   keyOf,
+  keyOfRef,
   OPEN,
   type RecordOf,
   recordSchema,
@@ -24,7 +25,9 @@ export interface Board {
 /** The records among listed refs. A damaged one is named, and the others are still read. */
 export function parseBoard({ refs, broken }: RefListing): Board {
   const problems = broken.filter(isBoardRef).map((source) => ({ source, problem: 'git cannot follow this ref' }));
-  const records = refs.flatMap((ref) => (isBoardRef(ref.name) && readSource(problems, ref.name, () => parseRecord(ref))) || []);
+  const records = refs.flatMap(
+    (ref) => (isBoardRef(ref.name) && readSource(problems, ref.name, () => parseRecord(ref))) || [],
+  );
   return { records, unreadable: problems };
 }
 
@@ -35,7 +38,7 @@ export const ofKind = <K extends Kind>({ records }: Board, kind: K): RecordOf<K>
 
 /** One record, open or closed. A damaged one throws. */
 export const readRecord = <K extends Kind>(repo: Repo, kind: K, id: string): RecordOf<K> | undefined =>
-  readStored(repo, keyOf(kind, id))?.record as RecordOf<K> | undefined;
+  readStored(repo, [keyOf(kind, id)]).get(keyOf(kind, id))?.record as RecordOf<K> | undefined;
 
 /** What a change sees and does. Everything that it puts is stored in one transaction. */
 export interface Transaction {
@@ -43,11 +46,11 @@ export interface Transaction {
   put(record: BoardRecord): void;
 }
 
-/** Runs `change` against the local board, and again whenever another writer got there first. */
-export function changeBoard<T>(repo: Repo, change: (board: Transaction) => T): T {
+/** Runs `change` against the local board, and again whenever another writer got there first. `keys` are read in one go. */
+export function changeBoard<T>(repo: Repo, change: (board: Transaction) => T, keys: string[] = []): T {
   for (let tries = 0; tries < 200; tries++) {
-    const seen = new Map<string, ReturnType<typeof readStored>>();
-    const look = (key: string) => (seen.has(key) ? seen : seen.set(key, readStored(repo, key))).get(key);
+    const seen = readStored(repo, keys);
+    const look = (key: string) => (seen.has(key) ? seen : seen.set(key, readStored(repo, [key]).get(key))).get(key);
     const written = new Map<string, BoardRecord>();
     const result = change({
       get: <K extends Kind>(kind: K, id: string) =>
@@ -79,14 +82,18 @@ export function parseRecord({ name, subject }: Pick<Ref, 'name' | 'subject'>): B
 
 export const isBoardRef = (name: string): boolean => name.startsWith(OPEN) || name.startsWith(CLOSED);
 
-function readStored(repo: Repo, key: string): { ref: Ref; record: BoardRecord } | undefined {
-  const { refs, broken } = readRefs(repo, refsOfKey(key));
-  const damaged = broken.find((name) => refsOfKey(key).includes(name));
+function readStored(repo: Repo, keys: string[]): Map<string, { ref: Ref; record: BoardRecord } | undefined> {
+  const stored: ReturnType<typeof readStored> = new Map(keys.map((key) => [key, undefined]));
+  if (keys.length === 0) return stored;
+  const { refs, broken } = readRefs(repo, keys.flatMap(refsOfKey));
+  const damaged = broken.find((name) => stored.has(keyOfRef(name)));
   if (damaged) throw unreadable(damaged, 'git cannot follow this ref');
-  // A kill in the middle of a transaction can leave both refs. The later record is the true one.
-  const [latest, stale] = refs
-    .map((ref) => ({ ref, record: parseRecord(ref) }))
-    .sort((a, b) => b.record.updatedAt.localeCompare(a.record.updatedAt));
-  if (stale) swapRefs(repo, [{ ref: stale.ref.name, from: stale.ref.oid, to: undefined }]);
-  return latest;
+  const found = refs.map((ref) => ({ ref, record: parseRecord(ref) }));
+  for (const each of found.sort((a, b) => a.record.updatedAt.localeCompare(b.record.updatedAt))) {
+    // A kill in the middle of a transaction can leave both refs. The later record is the true one.
+    const stale = stored.get(keyOfRef(each.ref.name))?.ref;
+    if (stale) swapRefs(repo, [{ ref: stale.name, from: stale.oid, to: undefined }]);
+    stored.set(keyOfRef(each.ref.name), each);
+  }
+  return stored;
 }

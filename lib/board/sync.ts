@@ -29,8 +29,15 @@ export async function pullBoard(repo: Repo, remote: string, theirs: Refs, scope:
   const headsIn = (refs: Refs, key: string) =>
     refsOfKey(key).flatMap((name) => (refs.has(name) ? [{ name, oid: refs.get(name) as string }] : []));
   const heads = keys.map((key) => [...headsIn(ours, key), ...headsIn(theirs, key)]);
-  await fetchObjects(repo, remote, keys.flatMap((key) => headsIn(theirs, key).map(({ oid }) => oid)));
-  const history = readHistory(repo, heads.flat().map(({ oid }) => oid));
+  await fetchObjects(
+    repo,
+    remote,
+    keys.flatMap((key) => headsIn(theirs, key).map(({ oid }) => oid)),
+  );
+  const history = readHistory(
+    repo,
+    heads.flat().map(({ oid }) => oid),
+  );
   const pulled: Pulled = { received: 0, unreadable: [], unsent: [] };
   const local: Swap[][] = [];
   const settle = (key: string, name: string, oid: string) => {
@@ -52,7 +59,10 @@ export async function pullBoard(repo: Repo, remote: string, theirs: Refs, scope:
       merged.push(...(records ?? []).map((record) => ({ record, parents: latest.map(({ oid }) => oid) })));
     }
   }
-  const commits = writeCommits(repo, merged.map(({ record, parents }) => ({ parents, message: JSON.stringify(record) })));
+  const commits = writeCommits(
+    repo,
+    merged.map(({ record, parents }) => ({ parents, message: JSON.stringify(record) })),
+  );
   for (const [index, { record }] of merged.entries()) {
     settle(keyOf(record.kind, record.id), refOf(record), commits[index] as string);
   }
@@ -118,7 +128,8 @@ function differences(repo: Repo, theirs: Refs, scope: Scope): { ours: Refs; keys
   const differs = (key: string) => refsOfKey(key).some((ref) => ours.get(ref) !== theirs.get(ref));
   const keys = [...new Set([...open, ...(scope === 'all' ? [] : scope)])].filter(differs);
   if (scope !== 'all' && keys.length) {
-    for (const [ref, oid] of listRefs(repo, keys.length > 100 ? [CLOSED] : keys.map((key) => CLOSED + key))) ours.set(ref, oid);
+    for (const [ref, oid] of listRefs(repo, keys.length > 100 ? [CLOSED] : keys.map((key) => CLOSED + key)))
+      ours.set(ref, oid);
   }
   return { ours, keys: keys.filter(differs) };
 }

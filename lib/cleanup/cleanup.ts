@@ -44,22 +44,32 @@ export async function cleanup(repo: Repo, target: string, options: CleanupOption
   const path = quietly(() => realpathSync(given)) ?? given;
   const item = tryItem(target);
   const landed = item && readLanded(repo, item);
-  const isOfItem = ({ worktree, attempt }: Subject) => !!item && (attempt ? attempt.item === item.id : !!landed?.branch && landed.branch === worktree.branch);
-  let found = await inspectWorktrees(repo, (subject) => subject.worktree.path === path || isOfItem(subject), options.approve);
+  const isOfItem = ({ worktree, attempt }: Subject) =>
+    !!item && (attempt ? attempt.item === item.id : !!landed?.branch && landed.branch === worktree.branch);
+  let found = await inspectWorktrees(
+    repo,
+    (subject) => subject.worktree.path === path || isOfItem(subject),
+    options.approve,
+  );
   if (found.length > 1) found = found.filter(({ worktree }) => !worktree.main);
   if (found.length === 0 && !(item && (landed || attemptsOf(repo, item).length))) {
     const message = `${target} is neither a worktree of this repository nor an item that has had one.`;
     throw new Refusal({ reason: 'no-worktree', message, next: 'git worktree list' });
   }
   const worktrees = await removeAll(repo, found, options);
-  const blockers = worktrees.flatMap((removal) => removal.blockers.map((blocker) => ({ ...blocker, worktree: removal.path })));
+  const blockers = worktrees.flatMap((removal) =>
+    removal.blockers.map((blocker) => ({ ...blocker, worktree: removal.path })),
+  );
   return { status: blockers.length ? 'refused' : options.dryRun ? 'removable' : 'removed', worktrees, blockers };
 }
 
 /** Goes through every worktree. One with no commits of its own may have been made a moment ago, so it stays. */
 export async function cleanupAll(repo: Repo, options: CleanupOptions = {}): Promise<Cleaned> {
   const found = await inspectWorktrees(repo, ({ worktree }) => !worktree.main, options.approve);
-  for (const { blockers } of withoutOwnCommits(repo, found.filter(({ blockers }) => blockers.length === 0))) {
+  for (const { blockers } of withoutOwnCommits(
+    repo,
+    found.filter(({ blockers }) => blockers.length === 0),
+  )) {
     blockers.push({ reason: 'no-commits', message: 'It has no commits of its own, so it goes only when named.' });
   }
   return { status: 'done', worktrees: await removeAll(repo, found, options), blockers: [] };
@@ -71,7 +81,8 @@ async function removeAll(repo: Repo, found: Inspected[], options: CleanupOptions
   for (const subject of found) {
     const { path, branch } = subject.worktree;
     options.onProgress?.(path, removals.length, found.length);
-    const blockers = subject.blockers.length || options.dryRun ? subject.blockers : await remove(repo, subject, options.approve);
+    const blockers =
+      subject.blockers.length || options.dryRun ? subject.blockers : await remove(repo, subject, options.approve);
     const status = blockers.length ? 'kept' : options.dryRun ? 'removable' : 'removed';
     removals.push({ path, item: subject.attempt?.item, branch, status, blockers });
   }
@@ -88,7 +99,13 @@ async function remove(from: Repo, { worktree: { path }, gitDir }: Inspected, app
     if (!now || now.blockers.length) return now?.blockers ?? [];
     if (!release) return [{ reason: 'in-use', message: `Another process has just taken ${path}.` }];
     writeAtomic(removingFile(gitDir), '');
-    const { code, stderr } = tryGit(repo, [...NO_HOOKS, 'worktree', 'remove', ...(now.needsForce ? ['--force'] : []), path]);
+    const { code, stderr } = tryGit(repo, [
+      ...NO_HOOKS,
+      'worktree',
+      'remove',
+      ...(now.needsForce ? ['--force'] : []),
+      path,
+    ]);
     return code === 0 ? [] : [{ reason: 'unreadable', message: `git could not remove it: ${stderr.trim()}` }];
   } finally {
     release?.();
@@ -99,10 +116,29 @@ async function remove(from: Repo, { worktree: { path }, gitDir }: Inspected, app
 function withoutOwnCommits(repo: Repo, subjects: Inspected[]): Inspected[] {
   const unsure = subjects.filter(({ attempt }) => !attempt?.submitted);
   if (unsure.length === 0) return [];
-  const own = commitsOnlyIn(repo, unsure.flatMap(({ worktree }) => worktree.head ?? []), readTrunk(repo).tips);
-  const logsOf = ({ gitDir, worktree }: Inspected) => [`worktrees/${basename(gitDir)}/HEAD`, `refs/heads/${worktree.branch}`];
+  const own = commitsOnlyIn(
+    repo,
+    unsure.flatMap(({ worktree }) => worktree.head ?? []),
+    readTrunk(repo).tips,
+  );
+  const logsOf = ({ gitDir, worktree }: Inspected) => [
+    `worktrees/${basename(gitDir)}/HEAD`,
+    `refs/heads/${worktree.branch}`,
+  ];
   const names = unsure.filter(({ worktree }) => worktree.head).flatMap(logsOf);
-  const { stdout } = tryGit(repo, ['log', '--walk-reflogs', '--no-show-signature', '--ignore-missing', '--format=%gD %gs', ...names, '--']);
-  const committed = new Set(lines(stdout).flatMap((line) => /^(\S+)@\{\d+\} (?:commit|cherry-pick|revert|am)\b/.exec(line)?.[1] ?? []));
-  return unsure.filter((subject) => !own.has(subject.worktree.head ?? '') && !logsOf(subject).some((name) => committed.has(name)));
+  const { stdout } = tryGit(repo, [
+    'log',
+    '--walk-reflogs',
+    '--no-show-signature',
+    '--ignore-missing',
+    '--format=%gD %gs',
+    ...names,
+    '--',
+  ]);
+  const committed = new Set(
+    lines(stdout).flatMap((line) => /^(\S+)@\{\d+\} (?:commit|cherry-pick|revert|am)\b/.exec(line)?.[1] ?? []),
+  );
+  return unsure.filter(
+    (subject) => !own.has(subject.worktree.head ?? '') && !logsOf(subject).some((name) => committed.has(name)),
+  );
 }

@@ -1,12 +1,12 @@
 import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { listFolder } from '../base/files.ts';
-import { commitsOnlyIn } from '../git/refs.ts';
+import { lines } from '../base/text.ts';
 import { resolveObjects } from '../git/objects.ts';
+import { commitsOnlyIn } from '../git/refs.ts';
 import { GitError, git, nulSeparated, type Place } from '../git/run.ts';
 import { gitAsync } from '../git/run-async.ts';
 import { parseStatus, statusArgs } from '../git/status.ts';
-import { lines } from '../base/text.ts';
 
 /** What removing a checkout would destroy. Paths start at its top. */
 export interface Contents {
@@ -23,7 +23,8 @@ export async function readContents(place: Place): Promise<Contents> {
   const ask = async (args: string[]) => {
     const result = await gitAsync(place, args);
     // git only warns about a folder that it cannot open, and what is in there is unknown.
-    if (result.code !== 0 || /could not open|unable to access|Permission denied/.test(result.stderr)) throw new GitError(args, result);
+    if (result.code !== 0 || /could not open|unable to access|Permission denied/.test(result.stderr))
+      throw new GitError(args, result);
     return result.stdout;
   };
   const [status, index] = await Promise.all([ask(statusArgs(true)), ask(['ls-files', '-v', '--stage', '-z'])]);
@@ -37,7 +38,10 @@ export async function readContents(place: Place): Promise<Contents> {
   for (const folder of folders) folders.add(dirname(folder));
   const contents: Contents = {
     ...parseStatus(status),
-    hidden: editedAmong(place, files.filter(({ flag, mode }) => /[a-zS]/.test(flag) && mode !== '160000')),
+    hidden: editedAmong(
+      place,
+      files.filter(({ flag, mode }) => /[a-zS]/.test(flag) && mode !== '160000'),
+    ),
     nested: [...folders].filter((folder) => folder !== '.' && existsSync(inside(`${folder}/.git`))),
     hasSubmodules: false,
   };
@@ -48,7 +52,8 @@ export async function readContents(place: Place): Promise<Contents> {
     else if (dotGit.isDirectory()) contents.nested.push(path);
     else {
       const sub = await readContents({ ...place, cwd: inside(path) });
-      for (const name of ['untracked', 'ignored', 'hidden', 'nested'] as const) contents[name].push(...sub[name].map((each) => `${path}/${each}`));
+      for (const name of ['untracked', 'ignored', 'hidden', 'nested'] as const)
+        contents[name].push(...sub[name].map((each) => `${path}/${each}`));
       contents.hasSubmodules = true;
     }
   }
@@ -65,7 +70,11 @@ export function submodulesWithOwnCommits(place: Place, gitDir: string, commonDir
     // The work tree is overridden because the one in its settings may be gone.
     const at = (top: string) => ({ cwd: join(top, name), env: { ...place.env, GIT_DIR: '.', GIT_WORK_TREE: '.' } });
     let own = lines(git(at(gitDir), ['rev-list', '--all', '--reflog', '--not', '--remotes']));
-    if (own.length && existsSync(join(commonDir, name, 'objects')) && resolveObjects(at(commonDir), own).every(Boolean)) {
+    if (
+      own.length &&
+      existsSync(join(commonDir, name, 'objects')) &&
+      resolveObjects(at(commonDir), own).every(Boolean)
+    ) {
       own = [...commitsOnlyIn(at(commonDir), own, lines(git(at(commonDir), ['rev-list', '--no-walk', '--all'])))];
     }
     const deeper = submodulesWithOwnCommits(place, gitDir, commonDir, join(name, 'modules'));
@@ -78,7 +87,10 @@ function editedAmong(place: Place, files: { path: string; oid?: string }[]): str
   const present = files.filter(({ path }) => lstatSync(join(place.cwd, path), { throwIfNoEntry: false }));
   if (present.length === 0) return [];
   const isFile = ({ path }: { path: string }) => lstatSync(join(place.cwd, path)).isFile();
-  const input = present.filter(isFile).map(({ path }) => `${JSON.stringify(path)}\n`).join('');
+  const input = present
+    .filter(isFile)
+    .map(({ path }) => `${JSON.stringify(path)}\n`)
+    .join('');
   const hashes = lines(git(place, ['hash-object', '--stdin-paths'], { input })).values();
   return present.filter((file) => !isFile(file) || hashes.next().value !== file.oid).map(({ path }) => path);
 }

@@ -10,7 +10,7 @@ import { readStatus } from '../git/status.ts';
 import { linkedGitDirs, listWorktrees } from '../git/worktrees.ts';
 import { findCarriers } from '../landing/accept.ts';
 import { readSource } from '../records/sources.ts';
-import type { Trunk } from '../trunk/trunk.ts';
+import { readTrunk } from '../trunk/trunk.ts';
 
 export interface Forgotten {
   path: string;
@@ -19,7 +19,7 @@ export interface Forgotten {
 }
 
 /** Unclaimed worktrees that nobody has touched for a day, and that hold the only copy of something. */
-export function forgottenWorktrees(repo: Repo, trunk: () => Trunk, problems: Unreadable[]): Forgotten[] {
+export function forgottenWorktrees(repo: Repo, problems: Unreadable[]): Forgotten[] {
   const modified = (path: string) => lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   const isOld = (time: number) => Date.now() - time > DAY;
   const quiet = [...linkedGitDirs(repo)].flatMap(([path, gitDir]) => {
@@ -30,15 +30,20 @@ export function forgottenWorktrees(repo: Repo, trunk: () => Trunk, problems: Unr
   if (quiet.length === 0) return [];
   const worktrees = listWorktrees(repo);
   const refs = listRefs(repo, ['refs/heads/', 'refs/remotes/', 'refs/tags/']);
-  return quiet.flatMap(({ path, touched }) => readSource(problems, path, (): Forgotten[] => {
-    const { changed, untracked } = readStatus({ ...repo, cwd: path });
-    const files = [...changed.map((file) => file.path), ...untracked];
-    const last = files.reduce((latest, file) => Math.max(latest, modified(join(path, file))), touched);
-    const found = { path, since: new Date(last).toISOString() };
-    if (files.length) return isOld(last) ? [{ ...found, holds: 'unsaved work' }] : [];
-    const { head, branch } = worktrees.find((each) => each.path === path) ?? {};
-    const others = [...refs].filter(([name]) => name !== `refs/heads/${branch}`).map(([, oid]) => `^${oid}\n`);
-    const alone = head && git(repo, ['rev-list', '-1', '--stdin'], { input: `${head}\n${others.join('')}` });
-    return head && alone && !findCarriers(repo, [head], trunk().tips).has(head) ? [{ ...found, holds: 'commits that no other ref holds' }] : [];
-  }) ?? []);
+  return quiet.flatMap(
+    ({ path, touched }) =>
+      readSource(problems, path, (): Forgotten[] => {
+        const { changed, untracked } = readStatus({ ...repo, cwd: path });
+        const files = [...changed.map((file) => file.path), ...untracked];
+        const last = files.reduce((latest, file) => Math.max(latest, modified(join(path, file))), touched);
+        const found = { path, since: new Date(last).toISOString() };
+        if (files.length) return isOld(last) ? [{ ...found, holds: 'unsaved work' }] : [];
+        const { head, branch } = worktrees.find((each) => each.path === path) ?? {};
+        const others = [...refs].filter(([name]) => name !== `refs/heads/${branch}`).map(([, oid]) => `^${oid}\n`);
+        const alone = head && git(repo, ['rev-list', '-1', '--stdin'], { input: `${head}\n${others.join('')}` });
+        return head && alone && !findCarriers(repo, [head], readTrunk(repo).tips).has(head)
+          ? [{ ...found, holds: 'commits that no other ref holds' }]
+          : [];
+      }) ?? [],
+  );
 }

@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { quietly } from '../base/files.ts';
 
 /** What a build, a package manager or a tool makes again. `*` stands for any part of a name. */
-export const REBUILDABLE = `node_modules bower_components .pnpm-store .yarn/cache .venv venv .tox .nox __pycache__ *.pyc *.egg-info
+export const REBUILDABLE =
+  `node_modules bower_components .pnpm-store .yarn/cache .venv venv .tox .nox __pycache__ *.pyc *.egg-info
   .pytest_cache .mypy_cache .ruff_cache .hypothesis htmlcov .coverage target dist build _build .build .gradle .dart_tool
   .next .nuxt .svelte-kit .turbo .vite .parcel-cache .cache .nyc_output coverage .eslintcache *.tsbuildinfo *.o *.class
   zig-cache .zig-cache zig-out .stack-work dist-newstyle .DS_Store Thumbs.db .husky/_ .turnkeeper/outbox/.gitignore
@@ -27,7 +28,12 @@ export interface Rules {
 
 /** Sorts out the ignored paths that git listed. A folder stands for all that is in it. */
 export function sortIgnored(paths: string[], { root, main, rebuildable, isOurs }: Rules): Ignored {
-  const patterns = rebuildable.map((name) => name.replace(/^\/|\/$/g, '').replace(/[.+?^${}()|[\]\\]/g, '\\$&').replaceAll('*', '[^/]*'));
+  const patterns = rebuildable.map((name) =>
+    name
+      .replace(/^\/|\/$/g, '')
+      .replace(/[.+?^${}()|[\]\\]/g, '\\$&')
+      .replaceAll('*', '[^/]*'),
+  );
   const isRebuildable = new RegExp(`(^|/)(${patterns.join('|')})$`);
   const found: Ignored = { files: [], nested: [] };
   // Inside a rebuildable folder only a repository matters, and tools put those near the top.
@@ -38,7 +44,8 @@ export function sortIgnored(paths: string[], { root, main, rebuildable, isOurs }
       for (const entry of depth === 0 ? [] : readdirSync(join(root, path), { withFileTypes: true })) {
         if (depth === undefined || entry.isDirectory()) visit(`${path}/${entry.name}`, depth && depth - 1);
       }
-    } else if (depth === undefined && !isOurs(path) && !(main && isSame(join(root, path), join(main, path)))) found.files.push(path);
+    } else if (depth === undefined && !isOurs(path) && !(main && isSame(join(root, path), join(main, path))))
+      found.files.push(path);
   };
   for (const path of paths) visit(path.replace(/\/$/, ''));
   return found;
@@ -58,7 +65,8 @@ function digest(path: string): string {
   const stat = lstatSync(path);
   if (!stat.isFile()) return stat.isSymbolicLink() ? `link ${readlinkSync(path)}` : 'special';
   const [hash, buffer, descriptor] = [createHash('sha256'), Buffer.allocUnsafe(1 << 20), openSync(path, 'r')];
-  for (let size = readSync(descriptor, buffer); size; size = readSync(descriptor, buffer)) hash.update(buffer.subarray(0, size));
+  for (let size = readSync(descriptor, buffer); size; size = readSync(descriptor, buffer))
+    hash.update(buffer.subarray(0, size));
   closeSync(descriptor);
   return hash.digest('hex');
 }

@@ -29,7 +29,11 @@ export const removingFile = (gitDir: string): string => join(gitDir, 'turnkeeper
 const AT_ONCE = 4;
 
 /** Finds every blocker for the worktrees that `wanted` picks. It changes nothing. */
-export async function inspectWorktrees(repo: Repo, wanted: (subject: Subject) => boolean, approve?: string): Promise<Inspected[]> {
+export async function inspectWorktrees(
+  repo: Repo,
+  wanted: (subject: Subject) => boolean,
+  approve?: string,
+): Promise<Inspected[]> {
   const worktrees = listWorktrees(repo);
   const gitDirs = linkedGitDirs(repo);
   const subjects = worktrees.flatMap((worktree): Inspected[] => {
@@ -39,7 +43,10 @@ export async function inspectWorktrees(repo: Repo, wanted: (subject: Subject) =>
     return wanted({ worktree, attempt }) ? [{ worktree, attempt, gitDir, blockers: [] }] : [];
   });
   for (const { blockers, worktree } of subjects.filter(({ worktree }) => worktree.main)) {
-    blockers.push({ reason: 'main-checkout', message: `${worktree.path} is the main checkout, which is never removed.` });
+    blockers.push({
+      reason: 'main-checkout',
+      message: `${worktree.path} is the main checkout, which is never removed.`,
+    });
   }
   const linked = subjects.filter(({ worktree }) => !worktree.main);
   if (linked.length === 0) return subjects;
@@ -49,8 +56,13 @@ export async function inspectWorktrees(repo: Repo, wanted: (subject: Subject) =>
   const queue = linked.values();
   const lanes = Array.from({ length: AT_ONCE }, async () => {
     for (const subject of queue) {
-      const others = worktrees.map(({ path }) => path).filter((path) => path.startsWith(`${subject.worktree.path}/`) && existsSync(path));
-      subject.blockers.push(...useBlockers(subject), ...(await fileBlockers(repo, subject, { main, rebuildable, approve, others }).catch(unreadable)));
+      const others = worktrees
+        .map(({ path }) => path)
+        .filter((path) => path.startsWith(`${subject.worktree.path}/`) && existsSync(path));
+      subject.blockers.push(
+        ...useBlockers(subject),
+        ...(await fileBlockers(repo, subject, { main, rebuildable, approve, others }).catch(unreadable)),
+      );
     }
   });
   await Promise.all(lanes);
@@ -69,7 +81,11 @@ export async function inspectWorktrees(repo: Repo, wanted: (subject: Subject) =>
 function useBlockers({ worktree, gitDir }: { worktree: Worktree; gitDir: string }): Blocker[] {
   const { path, locked } = worktree;
   const writer = writerBlocker({ gitDir, root: path });
-  const lock = { reason: 'in-use', message: `git has locked ${path}.`, next: `git worktree unlock ${shellQuote(path)}` };
+  const lock = {
+    reason: 'in-use',
+    message: `git has locked ${path}.`,
+    next: `git worktree unlock ${shellQuote(path)}`,
+  };
   return [...(writer && writer.pid !== process.pid ? [writer] : []), ...(locked ? [lock] : [])];
 }
 
@@ -81,7 +97,11 @@ interface Context {
   others: string[];
 }
 
-async function fileBlockers(repo: Repo, subject: Inspected, { main, rebuildable, approve, others }: Context): Promise<Blocker[]> {
+async function fileBlockers(
+  repo: Repo,
+  subject: Inspected,
+  { main, rebuildable, approve, others }: Context,
+): Promise<Blocker[]> {
   const { worktree, gitDir } = subject;
   const root = worktree.path;
   const place = { cwd: root, env: repo.env };
@@ -89,7 +109,10 @@ async function fileBlockers(repo: Repo, subject: Inspected, { main, rebuildable,
   const unsaved = (what: string, paths: string[], next = `git -C ${shellQuote(root)} status`) => {
     if (paths.length) blockers.push({ reason: 'unsaved-work', message: `${what}: ${some(paths)}.`, next, paths });
   };
-  unsaved('These submodules have commits that exist nowhere else', submodulesWithOwnCommits(repo, gitDir, repo.commonDir));
+  unsaved(
+    'These submodules have commits that exist nowhere else',
+    submodulesWithOwnCommits(repo, gitDir, repo.commonDir),
+  );
   if (!existsSync(root)) return blockers;
   // Without its link, git would answer for whatever repository lies above.
   if (worktree.prunable || gitDir === repo.commonDir) throw new Error(`${root} is no longer linked to this repository`);
@@ -97,26 +120,49 @@ async function fileBlockers(repo: Repo, subject: Inspected, { main, rebuildable,
   const contents = await readContents(place);
   const install = readInstall(repo);
   const problems: Unreadable[] = [];
-  const unpublished = [...readOutboxes(repo, [root], problems).map(({ path }) => path), ...problems.map(({ source }) => source)];
-  const isOurs = (path: string) => isOwnWiring(install, root, path) || (path.startsWith(OUTBOX) && unpublished.includes(join(root, path)));
+  const unpublished = [
+    ...readOutboxes(repo, [root], problems).map(({ path }) => path),
+    ...problems.map(({ source }) => source),
+  ];
+  const isOurs = (path: string) =>
+    isOwnWiring(install, root, path) || (path.startsWith(OUTBOX) && unpublished.includes(join(root, path)));
   const ignored = sortIgnored(contents.ignored, { root, main, rebuildable, isOurs });
   const resumed = existsSync(removingFile(gitDir));
   const operation = operationInProgress({ ...place, gitDir });
-  unsaved('These files are changed', contents.changed.filter(({ deleted }) => !(deleted && resumed)).map(({ path }) => path));
-  unsaved('These files are untracked', contents.untracked.filter((path) => !isOurs(path)));
-  unsaved('These edits are hidden by skip-worktree or assume-unchanged', contents.hidden, `git -C ${shellQuote(root)} ls-files -v`);
-  unsaved('These are repositories of their own', [...new Set([...contents.nested, ...ignored.nested, ...others.map((path) => path.slice(root.length + 1))])]);
+  unsaved(
+    'These files are changed',
+    contents.changed.filter(({ deleted }) => !(deleted && resumed)).map(({ path }) => path),
+  );
+  unsaved(
+    'These files are untracked',
+    contents.untracked.filter((path) => !isOurs(path)),
+  );
+  unsaved(
+    'These edits are hidden by skip-worktree or assume-unchanged',
+    contents.hidden,
+    `git -C ${shellQuote(root)} ls-files -v`,
+  );
+  unsaved('These are repositories of their own', [
+    ...new Set([...contents.nested, ...ignored.nested, ...others.map((path) => path.slice(root.length + 1))]),
+  ]);
   unsaved('This is unfinished', operation ? [`a ${operation}`] : []);
   unsaved('These outbox entries are not published', unpublished, cli('sync'));
-  subject.needsForce = contents.hasSubmodules || resumed || contents.untracked.length > 0 || existsSync(join(gitDir, 'modules'));
+  subject.needsForce =
+    contents.hasSubmodules || resumed || contents.untracked.length > 0 || existsSync(join(gitDir, 'modules'));
 
   const token = ignored.files.length ? approvalToken(root, worktree.head ?? '', ignored.files) : approve;
   if (token === approve) return blockers;
   const message = `These ignored files would be lost: ${some(ignored.files)}.${approve ? ' That token is not for this state.' : ''}`;
   const next = cli(`cleanup ${shellQuote(root)} --approve ${token}`);
-  return [...blockers, { reason: 'ignored-files', message, next, token, paths: ignored.files, recorded: approve ?? null, found: token }];
+  return [
+    ...blockers,
+    { reason: 'ignored-files', message, next, token, paths: ignored.files, recorded: approve ?? null, found: token },
+  ];
 }
 
-const unreadable = (error: unknown): Blocker[] => [{ reason: 'unreadable', message: messageOf(error), next: 'git worktree list' }];
+const unreadable = (error: unknown): Blocker[] => [
+  { reason: 'unreadable', message: messageOf(error), next: 'git worktree list' },
+];
 
-const some = (paths: string[]): string => paths.slice(0, 20).join(', ') + (paths.length > 20 ? ` and ${paths.length - 20} more` : '');
+const some = (paths: string[]): string =>
+  paths.slice(0, 20).join(', ') + (paths.length > 20 ? ` and ${paths.length - 20} more` : '');

@@ -10,14 +10,16 @@ import { type Holding, holdingBlocker, holds } from '../landing/holds.ts';
 import { INTEGRATION_BRANCH, type Landed, readIntegration, readLanded } from '../landing/records.ts';
 import type { Trunk } from '../trunk/trunk.ts';
 
-export interface Subject {
-  worktree: Worktree;
+export interface Subject<Checkout = Worktree> {
+  worktree: Checkout;
   /** Undefined for a worktree that we did not make. */
   attempt: Attempt | undefined;
 }
 
+type Head = Pick<Worktree, 'path' | 'branch' | 'head'>;
+
 /** For each worktree, what is lacking in the proof that its commits are preserved. It reads no remote. */
-export function proveCommits(repo: Repo, trunk: Trunk, subjects: Subject[]): Blocker[][] {
+export function proveCommits(repo: Repo, trunk: Trunk, subjects: Subject<Head>[]): Blocker[][] {
   const integration = readIntegration(repo);
   const records = subjects.map(({ attempt }) => {
     if (!attempt || attempt.state === 'review') return undefined;
@@ -26,7 +28,8 @@ export function proveCommits(repo: Repo, trunk: Trunk, subjects: Subject[]): Blo
       ...[readLanded(repo, itemOfAttempt(attempt)) ?? []].flat(),
     ];
     const own = all.find((landing) => landing.attempt === attempt.id);
-    const isLater = (other: Attempt | undefined) => other && other.branch !== attempt.branch && other.startedAt > attempt.startedAt;
+    const isLater = (other: Attempt | undefined) =>
+      other && other.branch !== attempt.branch && other.startedAt > attempt.startedAt;
     const replacement = all.find((landing) => isLater(readAttempt(repo, landing.attempt ?? '')));
     return replacement ? { landing: replacement, superseded: true } : own && { landing: own, superseded: false };
   });
@@ -39,26 +42,37 @@ export function proveCommits(repo: Repo, trunk: Trunk, subjects: Subject[]): Blo
   const holdings = new Map<string, Holding>();
   for (const onto of new Set(landings.map((landing) => landing.onto))) {
     const carriers = landings.filter((landing) => landing.onto === onto).map(({ carrier }) => carrier);
-    const found = onto === trunk.name ? trunkHolds(repo, trunk, carriers) : holds(repo, onto, onto === INTEGRATION_BRANCH ? integration.tip : undefined, carriers);
+    const found =
+      onto === trunk.name
+        ? trunkHolds(repo, trunk, carriers)
+        : holds(repo, onto, onto === INTEGRATION_BRANCH ? integration.tip : undefined, carriers);
     for (const [index, carrier] of carriers.entries()) holdings.set(`${onto} ${carrier}`, found[index] as Holding);
   }
 
   return subjects.map(({ worktree, attempt }, index) => {
     const { landing, superseded } = records[index] ?? {};
-    const blockers = attempt ? headMoved(worktree, attempt, superseded ? undefined : expectedHead(attempt, landing)) : [];
+    const blockers = attempt
+      ? headMoved(worktree, attempt, superseded ? undefined : expectedHead(attempt, landing))
+      : [];
     if (attempt?.state === 'review') return blockers;
     const pending = (item: string): Blocker[] => [
       ...blockers,
-      { reason: 'landing-pending', message: `A landing of ${item} was begun and not finished.`, next: cli(`land ${item}`) },
+      {
+        reason: 'landing-pending',
+        message: `A landing of ${item} was begun and not finished.`,
+        next: cli(`land ${item}`),
+      },
     ];
     if (landing && onTrunk.has(landing.submitted)) return blockers;
-    if (integration.intent && (integration.intent.item === attempt?.item || landing?.onto === INTEGRATION_BRANCH)) return pending(integration.intent.item);
+    if (integration.intent && (integration.intent.item === attempt?.item || landing?.onto === INTEGRATION_BRANCH))
+      return pending(integration.intent.item);
     if (!landing) {
       const working = attempt?.state === 'active' || attempt?.state === 'claiming';
       const held = !worktree.head || onTrunk.has(worktree.head);
       return held && !working ? blockers : [...blockers, notAccepted(worktree, attempt, trunk)];
     }
-    if (!superseded && attempt?.submitted && expectedHead(attempt, landing) !== landing.submitted) return [...blockers, notAccepted(worktree, attempt, trunk)];
+    if (!superseded && attempt?.submitted && expectedHead(attempt, landing) !== landing.submitted)
+      return [...blockers, notAccepted(worktree, attempt, trunk)];
     const holding = holdings.get(`${landing.onto} ${landing.carrier}`) as Holding;
     if (holding.status === 'held' || onTrunk.has(landing.carrier)) return blockers;
     return landing.pending ? pending(landing.item) : [...blockers, ...holdingBlocker(holding)];
@@ -71,21 +85,43 @@ const expectedHead = (attempt: Attempt, landing?: Omit<Landed, 'v'>): string | u
 
 function trunkHolds(repo: Repo, trunk: Trunk, carriers: string[]): Holding[] {
   const outside = commitsOnlyIn(repo, carriers, trunk.tips);
-  return carriers.map((carrier) => ({ status: outside.has(carrier) ? 'not-held' : 'held', branch: trunk.name, recorded: carrier, found: trunk.tip }));
+  return carriers.map((carrier) => ({
+    status: outside.has(carrier) ? 'not-held' : 'held',
+    branch: trunk.name,
+    recorded: carrier,
+    found: trunk.tip,
+  }));
 }
 
-function headMoved({ branch, head, path }: Worktree, attempt: Attempt, expected: string | undefined): Blocker[] {
+function headMoved({ branch, head, path }: Head, attempt: Attempt, expected: string | undefined): Blocker[] {
   if (branch !== attempt.branch) {
     const message = `HEAD is on ${branch ?? 'no branch'}, and the attempt's branch is ${attempt.branch}.`;
     const next = `git -C ${shellQuote(path)} switch ${attempt.branch}`;
-    return [{ reason: 'head-moved', message, next, recorded: expected ?? attempt.branch, found: head, branch: branch ?? null }];
+    return [
+      {
+        reason: 'head-moved',
+        message,
+        next,
+        recorded: expected ?? attempt.branch,
+        found: head,
+        branch: branch ?? null,
+      },
+    ];
   }
   if (!expected || head === expected) return [];
   const message = `HEAD is at ${head}, and ${expected} was submitted. Submit and land the new commits, or record that they were merged.`;
-  return [{ reason: 'head-moved', message, next: `git -C ${shellQuote(path)} log --oneline ${expected.slice(0, 12)}..`, recorded: expected, found: head }];
+  return [
+    {
+      reason: 'head-moved',
+      message,
+      next: `git -C ${shellQuote(path)} log --oneline ${expected.slice(0, 12)}..`,
+      recorded: expected,
+      found: head,
+    },
+  ];
 }
 
-function notAccepted({ path, head }: Worktree, attempt: Attempt | undefined, trunk: Trunk): Blocker {
+function notAccepted({ path, head }: Head, attempt: Attempt | undefined, trunk: Trunk): Blocker {
   const what = attempt ? `Nothing is landed for ${attempt.item}` : `${trunk.name} does not hold this worktree's work`;
   const message = `${what}. If it was merged elsewhere, fetch first. If it is abandoned, a human can run: git worktree remove ${shellQuote(path)}`;
   return { reason: 'not-accepted', message, next: 'git fetch', recorded: null, found: head };

@@ -44,15 +44,19 @@ export const gateField = (document: Document, key: string): boolean =>
 export function setField(text: string, key: string, value: string | boolean): string {
   const line = fieldLine(key, value);
   const eol = text.includes('\r\n') ? '\r\n' : '\n';
-  const [, head, block = '', tail] = /^(\s*---[ \t]*\w*[ \t]*\r?\n)((?:.*\r?\n)*?)(---[ \t]*(?:\r?\n[\s\S]*)?)$/.exec(text) ?? [];
+  const [, head, block = '', tail] =
+    /^(\s*---[ \t]*\w*[ \t]*\r?\n)((?:.*\r?\n)*?)(---[ \t]*(?:\r?\n[\s\S]*)?)$/.exec(text) ?? [];
   if (!head) return text.replace(/^\uFEFF?/, (bom) => `${bom}${['---', line, '---', '', ''].join(eol)}`);
   let found = false;
   // Readers disagree on which duplicate counts, so none is left.
-  const changed = block.replace(new RegExp(`^${key}[ \\t]*:.*(\\r?\\n)(?:[ \\t]+[^\\s#].*\\r?\\n)*`, 'gim'), (_, end) => {
-    const first = !found;
-    found = true;
-    return first ? `${line}${end}` : '';
-  });
+  const changed = block.replace(
+    new RegExp(`^${key}[ \\t]*:.*(\\r?\\n)(?:[ \\t]+[^\\s#].*\\r?\\n)*`, 'gim'),
+    (_, end) => {
+      const first = !found;
+      found = true;
+      return first ? `${line}${end}` : '';
+    },
+  );
   return `${head}${changed}${found ? '' : `${line}${eol}`}${tail}`;
 }
 
@@ -86,7 +90,8 @@ function readValue(key: string, raw: string): string | string[] {
   const isProse = /^(title|reason)$/i.test(key);
   // In prose, "#12" is part of the sentence.
   const kept = rows.map((row) => row.replace(isProse ? /^#(\s.*)?$/ : /(^|\s)#.*$/, '').trim()).filter(Boolean);
-  if (!rows[0]?.replace(/^#.*/, '') && kept[0]?.startsWith('-')) return kept.map((row) => unquote(row.replace(/^-\s*/, '')));
+  if (!rows[0]?.replace(/^#.*/, '') && kept[0]?.startsWith('-'))
+    return kept.map((row) => unquote(row.replace(/^-\s*/, '')));
   const quoted = /^('(?:[^']|'')*'|"(?:[^"\\]|\\.)*")\s*(#.*)?$/.exec(rows.join(' ').trim())?.[1];
   if (quoted) return unquote(quoted);
   const value = kept.join(' ').replace(/^[|>][+-]? /, '');

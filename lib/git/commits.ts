@@ -37,7 +37,13 @@ export function writeCommits(repo: Repo, drafts: Draft[]): string[] {
 }
 
 /** Builds a commit for one of the user's branches: `parent` with `changes`. No ref moves. */
-export function buildCommit(repo: Repo, parent: string | undefined, changes: Changes, message: string, env?: NodeJS.ProcessEnv): string {
+export function buildCommit(
+  repo: Repo,
+  parent: string | undefined,
+  changes: Changes,
+  message: string,
+  env?: NodeJS.ProcessEnv,
+): string {
   const parents = parent ? [parent] : [];
   const [draft] = writeCommits(repo, [{ parents, message, changes }]);
   return commitTree(repo, `${draft}^{tree}`, parents, message, env);
@@ -53,7 +59,8 @@ export function commitTree(
 ): string {
   const args = ['commit-tree', ...parents.flatMap((parent) => ['-p', parent]), tree];
   const options = { input: message.replace(/\n?$/, '\n'), env: { ...missingIdentity(repo), ...env } };
-  const signed = /^(true|yes|on|1)$/i.test(gitConfig(repo, 'commit.gpgsign') ?? '') && tryGit(repo, [...args, '-S'], options);
+  const signed =
+    /^(true|yes|on|1)$/i.test(gitConfig(repo, 'commit.gpgsign') ?? '') && tryGit(repo, [...args, '-S'], options);
   // An unattended run often has no key at hand. An unsigned commit can be signed later, and lost work cannot.
   return signed && signed.code === 0 ? signed.stdout.trim() : git(repo, args, options);
 }

@@ -44,7 +44,9 @@ export const diffTrees = (place: Place, from: string, to: string, paths: string[
 
 /** The same between a tree and the index. */
 export const diffIndex = (place: Place, from: string, paths: string[]): Map<string, string | undefined> =>
-  parseRaw(git(place, ['diff-index', '--cached', '--ita-invisible-in-index', '-z', '--no-renames', from, '--', ...paths]));
+  parseRaw(
+    git(place, ['diff-index', '--cached', '--ita-invisible-in-index', '-z', '--no-renames', from, '--', ...paths]),
+  );
 
 function parseRaw(output: string): Map<string, string | undefined> {
   const rows = [...output.matchAll(/:\d+ \d+ \w+ (\w+) \w+\0([^\0]+)\0/g)];

@@ -3,8 +3,8 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { listFolder, quietly, readText } from '../base/files.ts';
 import { Refusal } from '../base/refusal.ts';
 import { buildCommit, type Changes, missingIdentity } from './commits.ts';
-import { resolveCommit } from './refs.ts';
-import { type Repo, requireRoot } from './repo.ts';
+import { resolveCommit, swapRefs } from './refs.ts';
+import { openCheckout, type Repo, requireRoot } from './repo.ts';
 import { git, gitOrNo, NO_HOOKS, type Place, tryGit } from './run.ts';
 
 export interface Worktree {
@@ -20,7 +20,9 @@ export interface Worktree {
 
 /** Every checkout of this repository, the main one first. */
 export function listWorktrees(repo: Repo): Worktree[] {
-  const blocks = git(repo, ['worktree', 'list', '--porcelain', '-z']).split('\0\0').filter(Boolean);
+  const list = () => git(repo, ['worktree', 'list', '--porcelain', '-z']);
+  // git fails if it meets a worktree that another process is just making.
+  const blocks = (quietly(list) ?? list()).split('\0\0').filter(Boolean);
   return blocks.map((block, index) => {
     const fields = new Map(block.split('\0').map((line) => [line.split(' ', 1)[0], line.replace(/^\S+ ?/, '')]));
     const bare = fields.has('bare');
@@ -81,7 +83,16 @@ export function operationInProgress(place: Place & { gitDir: string }): Operatio
 
 /** Moves a checked-out branch, its index and its files together. Local changes in the way refuse it. */
 export function fastForward(checkout: Repo, commit: string): void {
-  const merge = ['merge', '--ff-only', '--quiet', '--no-autostash', '--no-verify-signatures', '--no-squash', '--no-overwrite-ignore', commit];
+  const merge = [
+    'merge',
+    '--ff-only',
+    '--quiet',
+    '--no-autostash',
+    '--no-verify-signatures',
+    '--no-squash',
+    '--no-overwrite-ignore',
+    commit,
+  ];
   const { code, stderr } = tryGit(checkout, [...NO_HOOKS, '-c', 'maintenance.auto=false', ...merge], {
     env: missingIdentity(checkout),
   });
@@ -89,6 +100,13 @@ export function fastForward(checkout: Repo, commit: string): void {
     const message = `The checkout at ${checkout.root} could not take the commit: ${stderr.trim()}`;
     throw new Refusal({ reason: 'checkout-busy', message, next: 'git status' });
   }
+}
+
+/** Moves a branch forward. Where it is checked out, a bare ref update would be undone by the next commit there. */
+export function advanceBranch(repo: Repo, branch: string, from: string, to: string): boolean {
+  const path = listWorktrees(repo).find((worktree) => worktree.branch === branch && !worktree.prunable)?.path;
+  if (path) fastForward(openCheckout(repo, path), to);
+  return !!path || swapRefs(repo, [{ ref: `refs/heads/${branch}`, from, to }]);
 }
 
 /** Commits `changes` alone on the current branch. Whatever else is staged stays staged. */

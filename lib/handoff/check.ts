@@ -51,7 +51,11 @@ export function findRound(repo: Repo, item: Item, whose: Whose = {}): Round {
 export function roundOf(repo: Repo, item: Item, attempt: Attempt): Round {
   const tip = resolveCommit(repo, `refs/heads/${attempt.branch}`);
   if (tip) return { item, tip, attempt, bounds: attempt };
-  throw new Refusal({ reason: 'branch-missing', message: `The attempt's branch ${attempt.branch} is gone.`, recorded: attempt.branch });
+  throw new Refusal({
+    reason: 'branch-missing',
+    message: `The attempt's branch ${attempt.branch} is gone.`,
+    recorded: attempt.branch,
+  });
 }
 
 /** Says whether the attempt's note is true. It reads the note from its commit, never from the working tree. */
@@ -95,8 +99,19 @@ export function judge(round: Round, steps: Step[], text: string | null | undefin
     blockers.push({ reason: 'stale', message, expected: above[0].oid, recorded: step.oid, found: above[0].oid });
   }
   if (blockers.length) Object.assign(blockers.at(-1) as Blocker, { next });
-  const warnings = parseStart(header.started_at) ? [] : [`started_at is not an ISO 8601 time: ${header.started_at ?? 'missing'}`];
-  return { status: blockers.length ? 'refused' : 'accepted', item: item.id, path, commit: step.oid, expected, found, blockers, warnings };
+  const warnings = parseStart(header.started_at)
+    ? []
+    : [`started_at is not an ISO 8601 time: ${header.started_at ?? 'missing'}`];
+  return {
+    status: blockers.length ? 'refused' : 'accepted',
+    item: item.id,
+    path,
+    commit: step.oid,
+    expected,
+    found,
+    blockers,
+    warnings,
+  };
 }
 
 export function writeCommand({ item, attempt, bounds }: Omit<Round, 'tip'>, reason = 'turn_limit'): string {

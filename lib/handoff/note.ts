@@ -35,15 +35,20 @@ export const parseReason = (text: string): string => text.trim().toLowerCase().r
 
 /** The header is what stands between the title and the next heading. Nothing below it is a field. */
 export function parseHeader(text: string): Header {
-  const rows = normalise(text).split('\n').map((row) => row.replace(/\*\*|__(?=\w*[\s:])|`/g, '').trim());
+  const rows = normalise(text)
+    .split('\n')
+    .map((row) => row.replace(/\*\*|__(?=\w*[\s:])|`/g, '').trim());
   const TITLE = /^#{1,6}\s*handoff\s+note\b[\s:–—-]*(?:(?:issue|item)\s+|issue(?=#))?#?\s*(\S*)/i;
   const start = rows.findIndex((row) => /^#{1,6}(\s|handoff)/i.test(row));
   const header: Header = { title: TITLE.exec(rows[start] ?? '')?.[1] };
   for (const row of rows.slice(start + 1)) {
     if (/^#{1,6}\s/.test(row)) break;
     const [, label = '', value = ''] = /^(?:[-*+]\s+)?([a-z_ -]{1,24}?)\s*:(.*)$/i.exec(row) ?? [];
-    const name = parseReason(label).replace(/^_+|_+$/g, '').replace(/^item$/, 'issue');
-    if (['issue', 'started_at', 'reason', 'last_work_commit'].includes(name)) header[name as keyof Header] = value.trim();
+    const name = parseReason(label)
+      .replace(/^_+|_+$/g, '')
+      .replace(/^item$/, 'issue');
+    if (['issue', 'started_at', 'reason', 'last_work_commit'].includes(name))
+      header[name as keyof Header] = value.trim();
   }
   return header;
 }
@@ -52,11 +57,19 @@ export function parseHeader(text: string): Header {
 export function formProblems(header: Header, item: Item): Blocker[] {
   const problems: Blocker[] = [];
   const wrong = (reason: string, what: string, expected: string, found: string | undefined) =>
-    problems.push({ reason, message: `The note's ${what} should be ${expected}, and is ${found || 'missing'}.`, expected, found: found ?? null });
-  const names = (text = '') => text.replace(/^#/, '').toLowerCase() === item.slug.toLowerCase() || tryItem(text)?.id === item.id;
-  if (!names(header.title?.replace(/[.:,]$/, ''))) wrong('wrong-item', 'title', `"Handoff note: issue #${item.slug}"`, header.title);
+    problems.push({
+      reason,
+      message: `The note's ${what} should be ${expected}, and is ${found || 'missing'}.`,
+      expected,
+      found: found ?? null,
+    });
+  const names = (text = '') =>
+    text.replace(/^#/, '').toLowerCase() === item.slug.toLowerCase() || tryItem(text)?.id === item.id;
+  if (!names(header.title?.replace(/[.:,]$/, '')))
+    wrong('wrong-item', 'title', `"Handoff note: issue #${item.slug}"`, header.title);
   if (!names(header.issue)) wrong('wrong-item', 'issue field', item.slug, header.issue);
-  if (!REASONS.includes(parseReason(header.reason ?? ''))) wrong('unknown-reason', 'reason', `one of ${REASONS.join(', ')}`, header.reason);
+  if (!REASONS.includes(parseReason(header.reason ?? '')))
+    wrong('unknown-reason', 'reason', `one of ${REASONS.join(', ')}`, header.reason);
   return problems;
 }
 
@@ -64,7 +77,8 @@ export const isCommitName = (text = ''): boolean => /^(?!0+$)[0-9a-f]{7,64}$/i.t
 
 /** Milliseconds, or undefined for anything but ISO 8601. A time with no zone is in UTC. */
 export function parseStart(text = ''): number | undefined {
-  const [, time, zone = 'Z'] = /^(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?$/i.exec(text.trim()) ?? [];
+  const [, time, zone = 'Z'] =
+    /^(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?$/i.exec(text.trim()) ?? [];
   return (time && Date.parse(`${time.replace(' ', 'T')}${zone}`.toUpperCase())) || undefined;
 }
 

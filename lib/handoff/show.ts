@@ -20,7 +20,14 @@ export interface Shown {
 /** The branch's latest note, from whichever round. Reading it changes nothing. */
 export function showHandoff(repo: Repo, round: Round): Shown {
   const { item, tip } = round;
-  const none: Shown = { status: 'none', item: item.id, path: notePath(item), commitsSince: [], current: false, problems: [] };
+  const none: Shown = {
+    status: 'none',
+    item: item.id,
+    path: notePath(item),
+    commitsSince: [],
+    current: false,
+    problems: [],
+  };
   const note = readNote(repo, item, tip);
   if (!note) return none;
   const steps = readSteps(repo, item, tip, { base: round.bounds.base, startedAt: '' });
@@ -30,10 +37,21 @@ export function showHandoff(repo: Repo, round: Round): Shown {
   const own = steps.map((step, index) => ({ ...step, ours: index <= at || !step.oid.startsWith(named) }));
   const problems = judge(round, own, note).blockers.map(({ message }) => message);
   const commitsSince = steps.slice(0, Math.max(at, 0)).map(({ oid, subject, seal }) => ({ oid, subject, seal }));
-  return { ...none, status: 'shown', note, commit: steps[at]?.oid, commitsSince, current: problems.length === 0, problems };
+  return {
+    ...none,
+    status: 'shown',
+    note,
+    commit: steps[at]?.oid,
+    commitsSince,
+    current: problems.length === 0,
+    problems,
+  };
 }
 
-export function describeHandoff({ note, path, commitsSince, current, problems }: Shown, limit = Number.POSITIVE_INFINITY): string {
+export function describeHandoff(
+  { note, path, commitsSince, current, problems }: Shown,
+  limit = Number.POSITIVE_INFINITY,
+): string {
   if (!note) return `There is no note at ${path}.`;
   const commits = commitsSince.slice(0, 20).map(({ oid, subject }) => `- ${oid.slice(0, 12)} ${clip(subject, 100)}`);
   return joined(

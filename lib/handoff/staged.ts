@@ -11,7 +11,9 @@ import { readSteps, type Step } from './walk.ts';
 
 /** Why `handoff check` would reject the notes at these staged paths, once committed. */
 export function stagedNoteBlockers(repo: Repo, paths: string[]): Blocker[] {
-  const slugs = paths.flatMap((path) => (path.startsWith(`${NOTES}/`) && /^(.+)\.md$/.exec(path.slice(NOTES.length + 1))?.[1]) || []);
+  const slugs = paths.flatMap(
+    (path) => (path.startsWith(`${NOTES}/`) && /^(.+)\.md$/.exec(path.slice(NOTES.length + 1))?.[1]) || [],
+  );
   if (slugs.length === 0) return [];
   const operation = operationInProgress(repo);
   // A replayed commit is not the end of the line: a later one may put the note right.
@@ -19,7 +21,10 @@ export function stagedNoteBlockers(repo: Repo, paths: string[]): Blocker[] {
   return slugs.flatMap((slug) => {
     const item = tryItem(`issue:${slug}`) ?? tryItem(slug);
     if (!item) return [];
-    const [staged, merged, below] = resolveObjects(repo, ['', 'MERGE_HEAD', 'HEAD^'].map((at) => `${at}:${notePath(item)}`));
+    const [staged, merged, below] = resolveObjects(
+      repo,
+      ['', 'MERGE_HEAD', 'HEAD^'].map((at) => `${at}:${notePath(item)}`),
+    );
     if (!staged || staged === merged) return [];
     return blockersOf(repo, item, { amendable: !operation, undoesHead: staged === below });
   });
@@ -28,7 +33,9 @@ export function stagedNoteBlockers(repo: Repo, paths: string[]): Blocker[] {
 function blockersOf(repo: Repo, named: Item, { amendable, undoesHead }: Record<string, boolean>): Blocker[] {
   const text = readNote(repo, named, '');
   const branch = currentBranch(repo);
-  const attempt = attemptsAt(repo).findLast((each) => each.branch === branch && itemOfAttempt(each).slug === named.slug);
+  const attempt = attemptsAt(repo).findLast(
+    (each) => each.branch === branch && itemOfAttempt(each).slug === named.slug,
+  );
   if (!attempt) return formBlockers(named, text ?? '');
   const round = roundOf(repo, itemOfAttempt(attempt), attempt);
   const steps = readSteps(repo, round.item, round.tip, round.bounds);
@@ -36,7 +43,9 @@ function blockersOf(repo: Repo, named: Item, { amendable, undoesHead }: Record<s
   const { blockers } = judge(round, [commit, ...steps], text);
   if (blockers.length === 0 || !amendable) return blockers;
   // A hook cannot tell an amend, so only what fails both ways is refused.
-  const [head, ...rest] = steps.length ? steps : readSteps(repo, round.item, round.tip, { ...round.bounds, from: undefined });
+  const [head, ...rest] = steps.length
+    ? steps
+    : readSteps(repo, round.item, round.tip, { ...round.bounds, from: undefined });
   const amended = head && { ...head, ours: true, note: undoesHead ? undefined : commit.note };
   return amended && judge(round, [amended, ...rest], text).status === 'accepted' ? [] : blockers;
 }

@@ -41,10 +41,22 @@ export function readSteps(repo: Repo, item: Item, tip: string, bounds: Bounds, l
     const [oid = '', parents = '', at, subject = '', trailer = '', change] = block.split('\0');
     if (change === undefined) return [];
     const note = change.trim() ? (change.trim().startsWith('D') ? 'deleted' : 'written') : undefined;
-    return [{ oid, parent: parents.split(' ')[0] || undefined, subject, seal: !!trailer.trim(), note, ours: Number(at) >= start }];
+    return [
+      {
+        oid,
+        parent: parents.split(' ')[0] || undefined,
+        subject,
+        seal: !!trailer.trim(),
+        note,
+        ours: Number(at) >= start,
+      },
+    ];
   });
   const deletions = steps.filter(({ note }) => note === 'deleted');
-  const paths = changedPaths(repo, deletions.map(({ oid, parent }) => (parent ? [oid, parent] : [oid])));
+  const paths = changedPaths(
+    repo,
+    deletions.map(({ oid, parent }) => (parent ? [oid, parent] : [oid])),
+  );
   for (const [index, step] of deletions.entries()) if (paths[index]?.length !== 1) step.note = 'swept';
   const newest = steps.findIndex(isOurNote);
   // One step more than the walk needs, because pre-commit also asks what an amend would give.

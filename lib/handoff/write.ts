@@ -12,12 +12,14 @@ import { lastWorkCommit, readSteps } from './walk.ts';
 
 export type Handoff = Body & { reason: string };
 
-const EMERGENCY = 'This is an emergency note. turnkeeper wrote it from the facts in git, since the attempt left no valid note.';
+const EMERGENCY =
+  'This is an emergency note. turnkeeper wrote it from the facts in git, since the attempt left no valid note.';
 
 export function checkedHandoff({ reason, summary, remaining, evidence }: Partial<Handoff>): Handoff {
   if (!summary?.trim()) throw usageError('--summary is missing.');
   if (!remaining?.trim()) throw usageError('--remaining is missing.');
-  if (Buffer.byteLength(`${summary}${remaining}${evidence}`) > LIMITS.document / 2) throw usageError('The text of a note is limited to 512 KB.');
+  if (Buffer.byteLength(`${summary}${remaining}${evidence}`) > LIMITS.document / 2)
+    throw usageError('The text of a note is limited to 512 KB.');
   return { reason: checkedReason(reason), summary, remaining, evidence };
 }
 
@@ -41,8 +43,18 @@ export function writeHandoff(checkout: Repo, round: Round, handoff: Handoff): st
   // The date decides whose commit it is, so neither a slow clock nor the environment may set it earlier.
   const seconds = Math.floor(Math.max(Date.now(), parseStart(bounds.startedAt) ?? 0) / 1000);
   const changes = new Map([[notePath(item), text]]);
-  const commit = buildCommit(checkout, tip, changes, `Handoff note: issue #${item.slug}`, { GIT_AUTHOR_DATE: `${seconds} +0000` });
-  git(checkout, [...NO_HOOKS, 'checkout', '--quiet', '--ignore-skip-worktree-bits', commit, '--', `:(literal)${notePath(item)}`]);
+  const commit = buildCommit(checkout, tip, changes, `Handoff note: issue #${item.slug}`, {
+    GIT_AUTHOR_DATE: `${seconds} +0000`,
+  });
+  git(checkout, [
+    ...NO_HOOKS,
+    'checkout',
+    '--quiet',
+    '--ignore-skip-worktree-bits',
+    commit,
+    '--',
+    `:(literal)${notePath(item)}`,
+  ]);
   moveHead(checkout, tip, commit);
   return commit;
 }
@@ -59,19 +71,28 @@ export function sealHandoff(checkout: Repo, round: Round, reason = 'operator_req
   const saved = saveWork(checkout, { id, slug: item.slug, status: 'handoff', branch: attempt?.branch });
   const sealed = { ...round, tip: saved.commit ?? round.tip };
   if (checkHandoff(checkout, sealed).status === 'accepted') return saved;
-  return { ...saved, emergencyNote: writeHandoff(checkout, sealed, { reason, ...emergencyBody(checkout, sealed, saved) }) };
+  return {
+    ...saved,
+    emergencyNote: writeHandoff(checkout, sealed, { reason, ...emergencyBody(checkout, sealed, saved) }),
+  };
 }
 
 function emergencyBody(repo: Repo, { item, tip, bounds }: Round, { leftOut }: Saved): Body {
-  const list = (title: string, rows: string[]) => rows.length > 0 && [`${title}:`, ...rows.slice(0, 50).map((row) => `- ${row}`)].join('\n');
-  const commits = lines(git(repo, ['rev-list', '--no-commit-header', '--format=%h %s', '--max-count=50', tip, `^${bounds.base}`]));
+  const list = (title: string, rows: string[]) =>
+    rows.length > 0 && [`${title}:`, ...rows.slice(0, 50).map((row) => `- ${row}`)].join('\n');
+  const commits = lines(
+    git(repo, ['rev-list', '--no-commit-header', '--format=%h %s', '--max-count=50', tip, `^${bounds.base}`]),
+  );
   const files = lines(git(repo, ['-c', 'core.quotePath=false', 'diff-tree', '-r', '--name-status', bounds.base, tip]));
   const old = readNote(repo, item, tip) ?? '';
   // An emergency note passes on the note that it quotes, and is not quoted itself.
-  const quoted = old.includes(EMERGENCY) ? old.match(/^>.*/gm)?.join('\n') : old && clip(old.trim(), 3000).replace(/^/gm, '> ');
+  const quoted = old.includes(EMERGENCY)
+    ? old.match(/^>.*/gm)?.join('\n')
+    : old && clip(old.trim(), 3000).replace(/^/gm, '> ');
   return {
     summary: joined([EMERGENCY, quoted && `The last note, which may be out of date:\n\n${quoted}`], '\n\n'),
     remaining: 'Not known. Compare the item with the commits below, and run the tests before you trust them.',
-    evidence: joined([list('Commits', commits), list('Files', files), list('Left uncommitted', leftOut)], '\n\n') || undefined,
+    evidence:
+      joined([list('Commits', commits), list('Files', files), list('Left uncommitted', leftOut)], '\n\n') || undefined,
   };
 }

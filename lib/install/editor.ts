@@ -23,7 +23,9 @@ export class Editor {
     if (content === null) {
       if (old) this.step('remove', path, () => this.remove(path));
     } else if (!old?.equals(Buffer.from(content)) || (mode && !(oldMode && oldMode & 0o100))) {
-      this.step(old ? 'update' : 'create', path, () => writeAtomic(old ? realpathSync(path) : path, content, mode ?? oldMode));
+      this.step(old ? 'update' : 'create', path, () =>
+        writeAtomic(old ? realpathSync(path) : path, content, mode ?? oldMode),
+      );
     }
   }
 

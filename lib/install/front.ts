@@ -30,9 +30,14 @@ export function putFront(repo: Repo, editor: Editor, path: string): void {
   const when = (pattern: string, file: string) => `[includeIf ${quoted(`gitdir:${pattern}`)}]\n\tpath = ${file}\n`;
   editor.write(join(front, 'absolute.gitconfig'), `[core]\n\thooksPath = ${quoted(front)}\n`);
   editor.write(join(front, 'relative.gitconfig'), '[core]\n\thooksPath = .git/turnkeeper/front\n');
-  editor.write(join(repo.commonDir, INCLUDE), when('**/.git', 'relative.gitconfig') + when(here, 'absolute.gitconfig') + when(`${here}/`, 'absolute.gitconfig'));
+  editor.write(
+    join(repo.commonDir, INCLUDE),
+    when('**/.git', 'relative.gitconfig') + when(here, 'absolute.gitconfig') + when(`${here}/`, 'absolute.gitconfig'),
+  );
   if (!gitOrNo(repo, ['config', '--local', '--fixed-value', '--get', 'include.path', INCLUDE])) {
-    editor.step('update', 'include.path in the git config', () => git(repo, ['config', '--local', '--add', 'include.path', INCLUDE]));
+    editor.step('update', 'include.path in the git config', () =>
+      git(repo, ['config', '--local', '--add', 'include.path', INCLUDE]),
+    );
   }
 }
 

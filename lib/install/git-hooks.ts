@@ -20,26 +20,38 @@ const ASIDE = 'hooks.before-turnkeeper';
 
 /** The user's own `core.hooksPath`. Gemini's shell overrides it for each command, and so does our front. */
 export function hooksPath(repo: Repo): string {
-  const words = gitOrNo(repo, ['config', '-z', '--show-scope', '--type=path', '--get-all', 'core.hooksPath'])?.split('\0') ?? [];
-  const path = words.findLast((word, at) => at % 2 && words[at - 1] !== 'command' && !word.endsWith('turnkeeper/front')) ?? '';
+  const words =
+    gitOrNo(repo, ['config', '-z', '--show-scope', '--type=path', '--get-all', 'core.hooksPath'])?.split('\0') ?? [];
+  const path =
+    words.findLast((word, at) => at % 2 && words[at - 1] !== 'command' && !word.endsWith('turnkeeper/front')) ?? '';
   return resolve(repo.cwd, path) === join(repo.commonDir, 'hooks') ? '' : path;
 }
 
 export const isHusky = (path: string): boolean => /(^|\/)\.husky\/_\/?$/.test(path) && !isAbsolute(path);
 
 /** Makes git run our hooks in these checkouts, along with whatever it ran before. */
-export function wireGitHooks(repo: Repo, editor: Editor, roots: string[], { displaced }: Pick<Install, 'displaced'>, path = hooksPath(repo)): void {
-  if (path && !isHusky(path)) return putFront(repo, editor, path);
-  removeFront(repo, editor);
-  if (path) for (const root of roots) wireHusky(repo, editor, root, path, displaced);
-  else for (const name of GIT_HOOKS) chain(repo, editor, name);
+export function wireGitHooks(
+  repo: Repo,
+  editor: Editor,
+  roots: string[],
+  { displaced }: Pick<Install, 'displaced'>,
+  path = hooksPath(repo),
+): void {
+  if (path && !isHusky(path)) putFront(repo, editor, path);
+  else removeFront(repo, editor);
+  if (isHusky(path)) for (const root of roots) wireHusky(repo, editor, root, path, displaced);
+  if (!path) for (const name of GIT_HOOKS) chain(repo, editor, name);
 }
 
 /** Lets husky set itself up in a checkout. */
 export function runHusky(repo: Repo, editor: Editor, root: string, path = HUSKY): void {
   editor.step('run', `husky, which sets core.hooksPath to ${path}`, () => {
     const env = { ...repo.env, HUSKY: undefined };
-    const { stdout } = spawnSync(process.execPath, [join(__dirname, 'husky/bin.js'), dirname(path)], { cwd: root, env, encoding: 'utf8' });
+    const { stdout } = spawnSync(process.execPath, [join(__dirname, 'husky/bin.js'), dirname(path)], {
+      cwd: root,
+      env,
+      encoding: 'utf8',
+    });
     if (!existsSync(join(root, path, 'h'))) throw new Error(`husky could not set itself up: ${stdout}`);
   });
 }
@@ -56,16 +68,20 @@ export function unwireGitHooks(repo: Repo, editor: Editor, { displaced }: Pick<I
   const strip = (folder: string) => {
     for (const file of listFolder(folder).map((name) => join(folder, name))) {
       const script = lstatSync(file).isFile() ? (readText(file) ?? '') : '';
-      if (script.includes(BEGIN)) editor.write(file, ['', SHEBANG].includes(withoutBlock(script)) ? null : withoutBlock(script));
+      if (script.includes(BEGIN))
+        editor.write(file, ['', SHEBANG].includes(withoutBlock(script)) ? null : withoutBlock(script));
     }
   };
   const path = hooksPath(repo);
   removeFront(repo, editor);
   strip(join(repo.commonDir, 'hooks'));
-  for (const name of listFolder(join(repo.commonDir, ASIDE))) editor.move(join(repo.commonDir, ASIDE, name), join(repo.commonDir, 'hooks', name));
+  for (const name of listFolder(join(repo.commonDir, ASIDE)))
+    editor.move(join(repo.commonDir, ASIDE, name), join(repo.commonDir, 'hooks', name));
   const husky = isHusky(path) ? path : HUSKY;
   const turnOff = displaced !== undefined && isHusky(path);
-  for (const folder of checkoutRoots(repo).map((root) => join(root, husky)).filter((each) => existsSync(each))) {
+  for (const folder of checkoutRoots(repo)
+    .map((root) => join(root, husky))
+    .filter((each) => existsSync(each))) {
     if (turnOff) editor.step('remove', folder, () => rmSync(folder, { recursive: true }));
     else strip(folder);
   }
@@ -91,7 +107,9 @@ function chain(repo: Repo, editor: Editor, name: string): void {
 function wireHusky(repo: Repo, editor: Editor, root: string, path: string, displaced: string | undefined): void {
   const folder = join(root, path);
   if (!existsSync(join(folder, 'h'))) {
-    const model = checkoutRoots(repo).map((each) => join(each, path)).find((each) => existsSync(join(each, 'h')));
+    const model = checkoutRoots(repo)
+      .map((each) => join(each, path))
+      .find((each) => existsSync(join(each, 'h')));
     if (model) editor.step('create', folder, () => cpSync(model, folder, { recursive: true }));
     else if (!editor.changes.some(({ action }) => action === 'run')) runHusky(repo, editor, root, path);
   }

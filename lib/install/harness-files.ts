@@ -28,7 +28,8 @@ export function withoutWiring(text: string, wiring: Wiring, path: string, origin
   let result = withoutEntries(text, path, {});
   if (result === text) return text;
   if (Object.keys(readSettings(result, path).hooks ?? {}).length === 0) result = edit(result, ['hooks'], undefined);
-  if (original && isDeepStrictEqual(withoutEmpty(readSettings(original, path)), readSettings(result, path))) return original;
+  if (original && isDeepStrictEqual(withoutEmpty(readSettings(original, path)), readSettings(result, path)))
+    return original;
   const isEmpty = Object.keys(readSettings(result, path)).every((key) => key in (wiring.top ?? {}));
   return isEmpty && !/\/[/*]/.test(result) ? null : result;
 }
@@ -36,7 +37,9 @@ export function withoutWiring(text: string, wiring: Wiring, path: string, origin
 /** Our command lines in a file, with their events. */
 export function ourLines(text: string, path: string): { event: string; command: string }[] {
   return Object.entries(readSettings(text, path).hooks ?? {}).flatMap(([event, entries]) =>
-    listOf(entries).flatMap(handlersOf).flatMap((handler) => (isOurLine(handler?.command) ? { event, command: String(handler?.command) } : [])),
+    listOf(entries)
+      .flatMap(handlersOf)
+      .flatMap((handler) => (isOurLine(handler?.command) ? { event, command: String(handler?.command) } : [])),
   );
 }
 
@@ -47,9 +50,14 @@ export function readSettings(text: string, path: string): Settings {
   const [error] = errors;
   const problem = error
     ? `${printParseErrorCode(error.error)} on line ${text.slice(0, error.offset).split('\n').length}`
-    : !(isObject(settings) && (settings.hooks === undefined || isObject(settings.hooks))) && 'it and its "hooks" must be objects';
+    : !(isObject(settings) && (settings.hooks === undefined || isObject(settings.hooks))) &&
+      'it and its "hooks" must be objects';
   if (!problem) return settings;
-  throw new Refusal({ reason: 'malformed-json', message: `${path} is malformed: ${problem}. Nothing was changed. Mend it and run this again.`, path });
+  throw new Refusal({
+    reason: 'malformed-json',
+    message: `${path} is malformed: ${problem}. Nothing was changed. Mend it and run this again.`,
+    path,
+  });
 }
 
 /** Takes out every handler of ours that is not in one of the entries to `keep`. */
@@ -61,7 +69,8 @@ function withoutEntries(text: string, path: string, keep: Record<string, unknown
     for (const [index, entry] of [...list.entries()].reverse()) {
       const ours = [...handlersOf(entry).entries()].filter(([, handler]) => isOurLine(handler?.command)).reverse();
       if (ours.length === 0 || keep[event]?.some((each) => isDeepStrictEqual(each, entry))) continue;
-      if (ours.length < handlersOf(entry).length) for (const [at] of ours) result = edit(result, ['hooks', event, index, 'hooks', at], undefined);
+      if (ours.length < handlersOf(entry).length)
+        for (const [at] of ours) result = edit(result, ['hooks', event, index, 'hooks', at], undefined);
       else result = edit(result, --left ? ['hooks', event, index] : ['hooks', event], undefined);
     }
   }
@@ -76,11 +85,16 @@ function handlersOf(entry: unknown): ({ command?: unknown } | null)[] {
   return Array.isArray(group?.hooks) ? group.hooks : [group];
 }
 
-const withoutEmpty = ({ hooks, ...rest }: Settings): Settings => (hooks && Object.keys(hooks).length ? { ...rest, hooks } : rest);
+const withoutEmpty = ({ hooks, ...rest }: Settings): Settings =>
+  hooks && Object.keys(hooks).length ? { ...rest, hooks } : rest;
 
 function edit(text: string, path: JSONPath, value: unknown): string {
   const [bom, body] = [text.startsWith('\uFEFF') ? '\uFEFF' : '', text.replace(/^\uFEFF/, '')];
   const indent = /^[ \t]+(?=")/m.exec(body)?.[0] ?? '  ';
-  const formattingOptions = { insertSpaces: !indent.includes('\t'), tabSize: indent.length, eol: body.includes('\r\n') ? '\r\n' : '\n' };
+  const formattingOptions = {
+    insertSpaces: !indent.includes('\t'),
+    tabSize: indent.length,
+    eol: body.includes('\r\n') ? '\r\n' : '\n',
+  };
   return bom + applyEdits(body, modify(body, path, value, { formattingOptions }));
 }

@@ -3,25 +3,36 @@
 
 const HOME = '"$(git rev-parse --git-common-dir || echo /dev/null)/turnkeeper"';
 
-export const NOT_INSTALLED = 'This repository uses turnkeeper, which is not set up in this clone. To use it, run: npx turnkeeper init';
+export const NOT_INSTALLED =
+  'This repository uses turnkeeper, which is not set up in this clone. To use it, run: npx turnkeeper init';
 
 /** The launcher's exit code for a refusal. Any other failure lets git go on. */
 export const REFUSED = 75;
+
+/** What a hook prints, and all that it does, when `doctor` fires it with TURNKEEPER_PROBE set. */
+export const PROBE_ANSWER = 'turnkeeper: the probe arrived';
 
 export interface LineOptions {
   /** Where to look for the repository, if the harness may run hooks elsewhere. */
   from?: string;
   /** What to print, once in a clone, when turnkeeper is not installed. */
   hint?: string;
+  /** What else to print then, for a harness that takes silence for an error. */
+  silence?: string;
 }
 
 /** `via` names the file that the line stands in. The launcher is sourced, which saves starting a second shell. */
-export function hookLine(via: string, event: string, { from, hint }: LineOptions = {}): string {
+export function hookLine(via: string, event: string, { from, hint, silence }: LineOptions = {}): string {
   const run = `(${from ? `cd "${from}"; ` : ''}set -- ${HOME} ${via} ${event}; . "$1/hook") 2>/dev/null`;
-  return [run, ...(hint ? [`(mkdir ${HOME}-hinted && echo '${hint}') 2>/dev/null`] : []), 'true'].join(' || ');
+  return [
+    run,
+    ...(hint ? [`(mkdir ${HOME}-hinted && echo '${hint}') 2>/dev/null`] : []),
+    silence ? `echo '${silence}'` : 'true',
+  ].join(' || ');
 }
 
-export const isOurLine = (command: unknown): boolean => typeof command === 'string' && command.includes('/turnkeeper" ') && command.includes('. "$1/hook"');
+export const isOurLine = (command: unknown): boolean =>
+  typeof command === 'string' && command.includes('/turnkeeper" ') && command.includes('. "$1/hook"');
 
 export const BEGIN = '# >>> turnkeeper';
 export const END = '# <<< turnkeeper';
@@ -46,7 +57,9 @@ export function gitHookBlock(name: string, { next, extra = [] }: { next?: string
   const rows = [
     ...(GIT_HOOKS.includes(name) ? ours : []),
     ...extra,
-    ...(next ? [`turnkeeper_next=${next}/${name}`, `[ ! -x "$turnkeeper_next" ] || ${feed}"$turnkeeper_next" "$@" || exit`] : []),
+    ...(next
+      ? [`turnkeeper_next=${next}/${name}`, `[ ! -x "$turnkeeper_next" ] || ${feed}"$turnkeeper_next" "$@" || exit`]
+      : []),
   ];
   if (!feed || (!next && !GIT_HOOKS.includes(name))) return `${[BEGIN, ...rows, END].join('\n')}\n`;
   const keep = 'turnkeeper_input=$(cat; echo .); turnkeeper_input=${turnkeeper_input%.}';
@@ -54,7 +67,8 @@ export function gitHookBlock(name: string, { next, extra = [] }: { next?: string
   return `${[BEGIN, keep, ...rows, ...giveBack, END].join('\n')}\n`;
 }
 
-export const withoutBlock = (script: string): string => script.replace(new RegExp(`^${BEGIN}\\r?\\n[\\s\\S]*?^${END}\\r?\\n?`, 'gm'), '');
+export const withoutBlock = (script: string): string =>
+  script.replace(new RegExp(`^${BEGIN}\\r?\\n[\\s\\S]*?^${END}\\r?\\n?`, 'gm'), '');
 
 /** The block goes first, since the script may end in `exec` or `exit`. */
 export const withBlock = (script: string, block: string): string =>

@@ -17,6 +17,8 @@ export interface Setup {
   wiring: Wiring[];
   /** For the team to commit. Undefined keeps everything private. */
   shared?: Wiring[];
+  /** Every file that may hold wiring, of any harness. */
+  paths: string[];
   launcher: string;
 }
 
@@ -41,7 +43,14 @@ export function uninstall(repo: Repo, known: Wiring[], dryRun = false): Change[]
     const files = [...new Map([...known, ...wiring].map((each) => [each.path, each])).values()];
     for (const root of checkoutRoots(repo)) {
       const present = files.filter(({ path }) => existsSync(join(root, path)));
-      const tracked = root === repo.root ? [] : trackedAmong(repo, root, present.map(({ path }) => path));
+      const tracked =
+        root === repo.root
+          ? []
+          : trackedAmong(
+              repo,
+              root,
+              present.map(({ path }) => path),
+            );
       for (const each of present.filter(({ path }) => !tracked.includes(path))) {
         const path = join(root, each.path);
         editor.write(path, withoutWiring(readText(path) ?? '', each, path, originals[each.path]));
@@ -56,10 +65,18 @@ export function uninstall(repo: Repo, known: Wiring[], dryRun = false): Change[]
   return dryRun ? planned : pass(new Editor());
 }
 
-function apply(repo: Repo, { wiring, shared, launcher }: Setup, editor: Editor): Installed {
+function apply(repo: Repo, { wiring, shared, paths, launcher }: Setup, editor: Editor): Installed {
   const { root } = repo;
   const old = readInstall(repo);
-  const record: Install = { v: 1, ...old, originals: { ...old?.originals }, version: VERSION, wiring, shared: shared ?? old?.shared ?? [] };
+  const record: Install = {
+    v: 1,
+    ...old,
+    originals: { ...old?.originals },
+    version: VERSION,
+    wiring,
+    paths,
+    shared: [...new Set([...(old?.shared ?? []), ...(shared ?? []).map((each) => each.path)])],
+  };
   const roots = checkoutRoots(repo).filter((each) => existsSync(join(each, '.git')));
   const toCommit: string[] = [];
   let path = hooksPath(repo);
@@ -67,12 +84,16 @@ function apply(repo: Repo, { wiring, shared, launcher }: Setup, editor: Editor):
 
   if (root) {
     // Some harnesses read only one file. If that one is committed, no private place is left.
-    const tracked = trackedAmong(repo, root, wiring.map((each) => each.path));
-    for (const each of [...wiring, ...(shared ?? [])]) {
+    const tracked = trackedAmong(
+      repo,
+      root,
+      wiring.map((each) => each.path),
+    );
+    for (const each of new Map([...wiring, ...(shared ?? [])].map((one) => [one.path, one])).values()) {
       const file = join(root, each.path);
       const text = readText(file);
       if (text && each.hooks && !ourLines(text, file).length) record.originals[each.path] = text;
-      const forTeam = shared?.includes(each) || tracked.includes(each.path);
+      const forTeam = record.shared.includes(each.path) || tracked.includes(each.path);
       if (forTeam && text !== withWiring(text, each, file)) {
         editor.write(file, withWiring(text, each, file));
         toCommit.push(each.path);
@@ -89,13 +110,17 @@ function apply(repo: Repo, { wiring, shared, launcher }: Setup, editor: Editor):
     wireTeamHooks(editor, root, path);
     toCommit.push(...editor.changes.slice(before).map((change) => change.path.slice(root.length + 1)));
   }
-  const forTeam = (each: Wiring) => record.shared.some((other) => other.path === each.path);
   // An untracked copy of a team file would keep git from merging the commit that brings it.
-  record.wiring = wiring.filter((each) => !forTeam(each));
-  exclude(repo, editor, record.wiring.map((each) => each.path));
+  record.wiring = wiring.filter((each) => !record.shared.includes(each.path));
+  exclude(
+    repo,
+    editor,
+    record.wiring.map((each) => each.path),
+  );
   for (const each of roots) wireHarnesses(repo, editor, each, record.wiring);
   wireGitHooks(repo, editor, roots, record, path);
-  if (!isDeepStrictEqual(old, JSON.parse(JSON.stringify(record)))) editor.write(installFile(repo), `${JSON.stringify(record)}\n`);
+  if (!isDeepStrictEqual(old, JSON.parse(JSON.stringify(record))))
+    editor.write(installFile(repo), `${JSON.stringify(record)}\n`);
   return { changes: editor.changes, toCommit };
 }
 

@@ -19,8 +19,10 @@ const installSchema = z.object({
   version: z.string(),
   /** What every checkout of this clone gets, without a commit. */
   wiring: z.array(wiringSchema),
-  /** What `--shared` wrote for the team. */
-  shared: z.array(wiringSchema),
+  /** The files that `--shared` wrote for the team. */
+  shared: z.array(z.string()),
+  /** Every file that may hold our wiring, for the guard. */
+  paths: z.array(z.string()),
   /** Set if we turned husky on: the `core.hooksPath` that it replaced, or '' for none. */
   displaced: z.optional(z.string()),
   /** Others' JSON files as they were, by path, so that `uninstall` can give back their layout too. */

@@ -15,7 +15,9 @@ export const onlyOurHooks = (repo: Repo): string => join(repo.stateDir, 'only-ou
 export const toldMarkers = (repo: Repo): string[] => [`${repo.stateDir}-hinted`, join(repo.stateDir, 'told-broken')];
 
 export const runtimeFiles = (folder: string): string[] =>
-  readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => /^[^/]+\.cjs$|^husky\/./.test(name) && name !== 'index.cjs');
+  readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter(
+    (name) => /^[^/]+\.cjs$|^husky\/./.test(name) && name !== 'index.cjs',
+  );
 
 /** The Node that ran `init` comes first, since an agent's PATH may have none, or an old one. */
 export const findNode = (): string => `node=${shellQuote(process.execPath)}\n[ -x "$node" ] || node=node`;
@@ -29,7 +31,9 @@ export function installRuntime(repo: Repo, editor: Editor, launcher: string): vo
     const stale = listFolder(runtime).filter((name) => name !== 'husky' && !files.includes(name));
     // One line says it, not one for each file.
     editor.changes.length = before;
-    editor.step('update', `${runtime} (version ${VERSION})`, () => stale.map((name) => rmSync(join(runtime, name), { recursive: true, force: true })));
+    editor.step('update', `${runtime} (version ${VERSION})`, () =>
+      stale.map((name) => rmSync(join(runtime, name), { recursive: true, force: true })),
+    );
   }
   editor.write(join(repo.stateDir, 'hook'), launcher);
   const self = 'self=$0\nwhile [ -L "$self" ]; do self=$(cd "$(dirname "$self")" && readlink "$self"); done';
@@ -39,6 +43,10 @@ export function installRuntime(repo: Repo, editor: Editor, launcher: string): vo
 }
 
 export function removeRuntime(repo: Repo, editor: Editor): void {
-  const paths = [...['hook', 'bin', 'runtime', 'install.json'].map((name) => join(repo.stateDir, name)), onlyOurHooks(repo)];
-  for (const path of paths.filter((each) => existsSync(each))) editor.step('remove', path, () => rmSync(path, { recursive: true }));
+  const paths = [
+    ...['hook', 'bin', 'runtime', 'install.json'].map((name) => join(repo.stateDir, name)),
+    onlyOurHooks(repo),
+  ];
+  for (const path of paths.filter((each) => existsSync(each)))
+    editor.step('remove', path, () => rmSync(path, { recursive: true }));
 }

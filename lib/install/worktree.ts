@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { readText } from '../base/files.ts';
 import type { Repo } from '../git/repo.ts';
@@ -7,6 +7,7 @@ import { Editor } from './editor.ts';
 import { wireGitHooks } from './git-hooks.ts';
 import { withWiring } from './harness-files.ts';
 import { type Install, readInstall, type Wiring } from './record.ts';
+import { toldMarkers } from './runtime.ts';
 
 /** Gives a checkout the wiring that this clone has, or mends it. Without `init` there is nothing to give. */
 export function wireWorktree(checkout: Repo): void {
@@ -17,6 +18,12 @@ export function wireWorktree(checkout: Repo): void {
   wireHarnesses(checkout, editor, checkout.root, install.wiring);
 }
 
+/** The same from a hook that has just proved the install sound, so that its next breakage is reported too. */
+export function mendWiring(checkout: Repo): void {
+  for (const marker of toldMarkers(checkout)) rmSync(marker, { recursive: true, force: true });
+  wireWorktree(checkout);
+}
+
 /** A committed file is left alone, since a change to it would look like the agent's work. */
 export function wireHarnesses(repo: Repo, editor: Editor, root: string, wiring: Wiring[]): void {
   const edits = wiring.flatMap((each) => {
@@ -25,7 +32,11 @@ export function wireHarnesses(repo: Repo, editor: Editor, root: string, wiring: 
     const text = withWiring(old, each, path);
     return text === old ? [] : [{ name: each.path, path, text, existed: old !== undefined }];
   });
-  const tracked = trackedAmong(repo, root, edits.flatMap(({ name, existed }) => (existed ? name : [])));
+  const tracked = trackedAmong(
+    repo,
+    root,
+    edits.flatMap(({ name, existed }) => (existed ? name : [])),
+  );
   for (const { name, path, text } of edits) if (!tracked.includes(name)) editor.write(path, text);
 }
 

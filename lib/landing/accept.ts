@@ -22,12 +22,18 @@ export function findCarriers(repo: Repo, heads: string[], tips: string[]): Map<s
   const floor = bases.length > 1 ? gitOrNo(repo, ['merge-base', '--octopus', ...bases]) : bases[0];
   const since = readHistory(repo, tips, floor ? [floor] : []);
   if (since.commits.length === 0) return carriers;
-  const comparisons = [...since.commits.map((oid) => [oid, ...since.parents(oid).slice(0, 1)]), ...works.map(({ head, base }) => [head, base])];
+  const comparisons = [
+    ...since.commits.map((oid) => [oid, ...since.parents(oid).slice(0, 1)]),
+    ...works.map(({ head, base }) => [head, base]),
+  ];
   const paths = new Map(changedPaths(repo, comparisons).map((changed, index) => [comparisons[index]?.[0], changed]));
   const pairs = works.flatMap(({ head, base }) =>
     candidates(since, base, tips, (oid = head) => paths.get(oid) ?? []).map((oid): [string, string] => [oid, head]),
   );
-  const trees = resolveObjects(repo, pairs.map(([oid]) => `${oid}^{tree}`));
+  const trees = resolveObjects(
+    repo,
+    pairs.map(([oid]) => `${oid}^{tree}`),
+  );
   for (const [index, { tree, conflicts }] of mergeTrees(repo, pairs).entries()) {
     const [oid, head] = pairs[index] as [string, string];
     if (!conflicts.length && tree === trees[index] && !carriers.has(head)) carriers.set(head, oid);

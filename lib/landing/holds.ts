@@ -14,13 +14,19 @@ export interface Holding {
  * work. It looks at that one ref and nowhere else.
  */
 export function holds(repo: Repo, branch: string, recordedTip: string | undefined, carriers: string[]): Holding[] {
-  const all = (status: Holding['status'], found?: string) => carriers.map(() => ({ status, branch, recorded: recordedTip, found }));
+  const all = (status: Holding['status'], found?: string) =>
+    carriers.map(() => ({ status, branch, recorded: recordedTip, found }));
   try {
     const found = resolveCommit(repo, `refs/heads/${branch}`);
     if (!found) return all('branch-missing');
     if (recordedTip && found !== recordedTip) return all('tip-moved', found);
     const outside = commitsOnlyIn(repo, carriers, [found]);
-    return carriers.map((carrier) => ({ status: outside.has(carrier) ? 'not-held' : 'held', branch, recorded: carrier, found }));
+    return carriers.map((carrier) => ({
+      status: outside.has(carrier) ? 'not-held' : 'held',
+      branch,
+      recorded: carrier,
+      found,
+    }));
   } catch {
     return all('unreadable');
   }
@@ -36,5 +42,13 @@ export function holdingBlocker({ status, branch, recorded, found }: Holding): Bl
     'branch-missing': `The branch ${branch} is gone.${restore}`,
     unreadable: `git could not read ${branch}.`,
   }[status];
-  return [{ reason: status, message, next: found ? `git log --oneline -5 ${branch}` : 'git branch', recorded: recorded ?? null, found: found ?? null }];
+  return [
+    {
+      reason: status,
+      message,
+      next: found ? `git log --oneline -5 ${branch}` : 'git branch',
+      recorded: recorded ?? null,
+      found: found ?? null,
+    },
+  ];
 }

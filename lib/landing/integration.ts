@@ -8,7 +8,14 @@ import type { Trunk } from '../trunk/trunk.ts';
 import { findCarriers } from './accept.ts';
 import { type Holding, holdingBlocker, holds } from './holds.ts';
 import { planLanding } from './plan.ts';
-import { INTEGRATION_BRANCH, type Integration, type Landing, readIntegration, saveIntegration, saveLanded } from './records.ts';
+import {
+  INTEGRATION_BRANCH,
+  type Integration,
+  type Landing,
+  readIntegration,
+  saveIntegration,
+  saveLanded,
+} from './records.ts';
 
 export type Work = Pick<Landing, 'item' | 'attempt' | 'submitted'>;
 
@@ -19,7 +26,8 @@ export function landOnIntegration(repo: Repo, trunk: Trunk, work: Work): Landing
   const found = state.found;
   // With nothing unmerged the branch restarts from the trunk, unless it has commits that only a person can have put there.
   const restarts = !landings.length && (!found || found === tip || commitsOnlyIn(repo, [found], trunk.tips).size === 0);
-  if (!restarts && (state.status !== 'held' || !tip)) throw new Refusal(holdingBlocker(tip ? state : { ...state, status: 'tip-moved', recorded: trunk.tip }));
+  if (!restarts && (state.status !== 'held' || !tip))
+    throw new Refusal(holdingBlocker(tip ? state : { ...state, status: 'tip-moved', recorded: trunk.tip }));
 
   const index = landings.findIndex(({ item }) => item === work.item);
   const old = landings[index];
@@ -30,11 +38,25 @@ export function landOnIntegration(repo: Repo, trunk: Trunk, work: Work): Landing
     const replaced = old && each !== work ? [old.submitted, old.carrier] : [];
     const plan = planLanding(repo, to, each, { trunkTips: trunk.tips, replaced });
     const { item, attempt, submitted } = each;
-    stack.push({ item, attempt, submitted, from: to, carrier: plan.carrier, how: plan.how, onto: INTEGRATION_BRANCH, at: now() });
+    stack.push({
+      item,
+      attempt,
+      submitted,
+      from: to,
+      carrier: plan.carrier,
+      how: plan.how,
+      onto: INTEGRATION_BRANCH,
+      at: now(),
+    });
     to = plan.to;
   }
   requireNotCheckedOut(repo);
-  const intended = saveIntegration(repo, { v: 1, tip, landings, intent: { item: work.item, from: found, to, landings: stack } });
+  const intended = saveIntegration(repo, {
+    v: 1,
+    tip,
+    landings,
+    intent: { item: work.item, from: found, to, landings: stack },
+  });
   return finishIntent(repo, intended).landings.find(({ item }) => item === work.item) as Landing;
 }
 
@@ -45,10 +67,13 @@ export function settleIntegration(repo: Repo, trunk: Trunk, integration = readIn
   const carriers = findCarriers(repo, heads, trunk.tips);
   const landings = integration.landings.filter(({ from: _, ...landing }) => {
     const carrier = carriers.get(landing.submitted) ?? carriers.get(landing.carrier);
-    if (carrier) saveLanded(repo, parseItem(landing.item), { ...landing, carrier, onto: trunk.name, how: 'merged', at: now() });
+    if (carrier)
+      saveLanded(repo, parseItem(landing.item), { ...landing, carrier, onto: trunk.name, how: 'merged', at: now() });
     return !carrier;
   });
-  return landings.length === integration.landings.length ? integration : saveIntegration(repo, { ...integration, landings });
+  return landings.length === integration.landings.length
+    ? integration
+    : saveIntegration(repo, { ...integration, landings });
 }
 
 /** Carries out a stored intent, whether this process stored it or one that was killed. */

@@ -18,6 +18,14 @@ export function recordMerged(repo: Repo, trunk: Trunk, attempts: Attempt[]): voi
     if (!submitted) continue;
     const carrier = carriers.get(submitted) as string;
     const { item, id } = attempt;
-    saveLanded(repo, itemOfAttempt(attempt), { item, attempt: id, submitted, carrier, onto: trunk.name, how: 'merged', at: now() });
+    saveLanded(repo, itemOfAttempt(attempt), {
+      item,
+      attempt: id,
+      submitted,
+      carrier,
+      onto: trunk.name,
+      how: 'merged',
+      at: now(),
+    });
   }
 }

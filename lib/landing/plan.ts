@@ -7,7 +7,7 @@ import { type Merge, mergeTrees, readHistory } from '../git/history.ts';
 import { commitsOnlyIn, isAncestor } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
-import { openEntries, type Opened } from '../ledger/files.ts';
+import { type Opened, openEntries } from '../ledger/files.ts';
 import { pathsOf, sidecarPath } from '../ledger/layout.ts';
 import { isTouched } from '../ledger/sidecar.ts';
 import { findCarriers, forkPoint } from './accept.ts';
@@ -25,7 +25,12 @@ export interface Surroundings {
 }
 
 /** Works out how a submission lands on `tip`. It writes objects and moves no ref. */
-export function planLanding(repo: Repo, tip: string, work: Pick<Landing, 'item' | 'submitted'>, around: Surroundings): Plan {
+export function planLanding(
+  repo: Repo,
+  tip: string,
+  work: Pick<Landing, 'item' | 'submitted'>,
+  around: Surroundings,
+): Plan {
   const { submitted } = work;
   const { trunkTips, replaced = [] } = around;
   const carrier = findCarriers(repo, [submitted], [tip]).get(submitted);
@@ -49,7 +54,8 @@ export function planLanding(repo: Repo, tip: string, work: Pick<Landing, 'item' 
   };
   // Commit by commit where that works. A branch with merges, or whose steps conflict, may still land as one commit.
   const stepwise = commits.reduce<string | string[]>(
-    (at, commit) => (typeof at === 'string' ? pick(repo, item, at, { base: own.parents(commit)[0] as string, commit }) : at),
+    (at, commit) =>
+      typeof at === 'string' ? pick(repo, item, at, { base: own.parents(commit)[0] as string, commit }) : at,
     linear ? onto : [],
   );
   const to = typeof stepwise === 'string' ? stepwise : whole();
@@ -69,7 +75,12 @@ function catchUp(repo: Repo, item: Item, tip: string, submitted: string, trunkTi
 }
 
 /** Puts the change from `base` to `commit` on `tip`. Gives the new commit, or the paths that conflict. */
-function pick(repo: Repo, item: Item, tip: string, change: { base: string; commit: string; message?: string }): string | string[] {
+function pick(
+  repo: Repo,
+  item: Item,
+  tip: string,
+  change: { base: string; commit: string; message?: string },
+): string | string[] {
   const { base, commit } = change;
   // git 2.39 cannot be told the merge base, so the tip's tree is given that base as its parent.
   const standIn = commitTree(repo, `${tip}^{tree}`, [base], 'stand-in');
@@ -78,7 +89,14 @@ function pick(repo: Repo, item: Item, tip: string, change: { base: string; commi
   if (!tree) return merge.conflicts;
   if (tree === git(repo, ['rev-parse', `${tip}^{tree}`])) return tip;
   const format = '--format=%an%x00%ae%x00%ad%x00%B';
-  const [name, email, date, message = ''] = git(repo, ['rev-list', '-1', '--no-commit-header', '--date=raw', format, commit]).split('\0');
+  const [name, email, date, message = ''] = git(repo, [
+    'rev-list',
+    '-1',
+    '--no-commit-header',
+    '--date=raw',
+    format,
+    commit,
+  ]).split('\0');
   const author = { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date };
   return commitTree(repo, tree, [tip], change.message ?? message, author);
 }
@@ -86,7 +104,10 @@ function pick(repo: Repo, item: Item, tip: string, change: { base: string; commi
 /** A conflict in the item's own ledger files is settled by rule, if the rule loses nobody's words. */
 function settleLedger(repo: Repo, item: Item, { tree, conflicts }: Merge, commits: string[]): string | undefined {
   if (!conflicts.every((path) => pathsOf(item).includes(path))) return undefined;
-  const [base, theirs, ours] = openEntries(repo, commits.map((at) => ({ item, at }))) as [Opened, Opened, Opened];
+  const [base, theirs, ours] = openEntries(
+    repo,
+    commits.map((at) => ({ item, at })),
+  ) as [Opened, Opened, Opened];
   const rows = ({ files, texts }: Opened) => files.flatMap(({ path }) => lines(normalise(texts.get(path) ?? '')));
   const known = new Set([...rows(base), ...rows(ours)]);
   const moved = theirs.files[0]?.path !== base.files[0]?.path;
@@ -95,7 +116,9 @@ function settleLedger(repo: Repo, item: Item, { tree, conflicts }: Merge, commit
   const { sidecar } = theirs;
   const theirsWins = sidecar?.problem || sidecar?.questions?.some(isTouched) || ours.sidecar;
   if (sidecar && theirsWins) changes.set(sidecarPath(item), theirs.texts.get(sidecar.path) ?? null);
-  const [settled] = writeCommits(repo, [{ parents: [commitTree(repo, tree, [], 'stand-in')], message: 'stand-in', changes }]);
+  const [settled] = writeCommits(repo, [
+    { parents: [commitTree(repo, tree, [], 'stand-in')], message: 'stand-in', changes },
+  ]);
   return git(repo, ['rev-parse', `${settled}^{tree}`]);
 }
 

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
+import { removeFile } from '../base/files.ts';
 import type { Item } from '../base/items.ts';
 import { withMutex } from '../base/mutex.ts';
 import type { Repo } from '../git/repo.ts';
@@ -29,7 +30,9 @@ const integrationSchema = z.object({
   /** What the trunk does not hold yet, in order. */
   landings: stackSchema,
   /** A move of the branch that was begun and is not known to be finished. */
-  intent: z.optional(z.object({ item: z.string(), from: z.optional(z.string()), to: z.string(), landings: stackSchema })),
+  intent: z.optional(
+    z.object({ item: z.string(), from: z.optional(z.string()), to: z.string(), landings: stackSchema }),
+  ),
 });
 
 /** `pending` is stored before the branch moves. */
@@ -42,7 +45,8 @@ export type Landed = z.infer<typeof landedSchema>;
 const integrationFile = (repo: Repo) => join(repo.stateDir, 'integration.json');
 const landedFile = (repo: Repo, item: Item) => join(repo.stateDir, 'landed', `${item.entry}.json`);
 
-export const readIntegration = (repo: Repo): Integration => readJson(integrationSchema, integrationFile(repo)) ?? { v: 1, landings: [] };
+export const readIntegration = (repo: Repo): Integration =>
+  readJson(integrationSchema, integrationFile(repo)) ?? { v: 1, landings: [] };
 
 export function saveIntegration(repo: Repo, integration: Integration): Integration {
   writeJson(integrationFile(repo), integration);
@@ -50,12 +54,17 @@ export function saveIntegration(repo: Repo, integration: Integration): Integrati
 }
 
 /** An item's record on the trunk, or on any other branch that others move. */
-export const readLanded = (repo: Repo, item: Item): Landed | undefined => readJson(landedSchema, landedFile(repo, item));
+export const readLanded = (repo: Repo, item: Item): Landed | undefined =>
+  readJson(landedSchema, landedFile(repo, item));
 
 export function saveLanded(repo: Repo, item: Item, landing: Landing & { pending?: boolean }): Landing {
   writeJson(landedFile(repo, item), { v: 1, ...landing });
   return landing;
 }
+
+/** Drops an intent that is known not to have been carried out. */
+export const forgetLanded = (repo: Repo, item: Item): boolean =>
+  !!readLanded(repo, item)?.pending && removeFile(landedFile(repo, item));
 
 export const withLandings = <T>(repo: Repo, action: () => T | Promise<T>): Promise<T> =>
   withMutex(join(repo.stateDir, 'landing.mutex'), action);

@@ -43,7 +43,9 @@ export function applyEdit(opened: Opened, given: Answer[]): Changes {
   const answerTo = (id: string) => given.find(({ key }) => key === live.find((each) => each.id === id)?.key)?.answer;
   const questions = (opened.sidecar?.questions?.length ? opened.sidecar.questions : live).map((question) => ({
     ...question,
-    answer: [...new Set([answerTo(question.id), question.answer, answerTo(question.id) && question.draft])].filter((each) => each !== undefined),
+    answer: [...new Set([answerTo(question.id), question.answer, answerTo(question.id) && question.draft])].filter(
+      (each) => each !== undefined,
+    ),
   }));
   const answered = questions.filter(({ answer }) => answer.length);
   const others = given.filter((each) => !live.some(({ key }) => key === each.key) && !holdsAnswer(file.text, each));
@@ -59,7 +61,13 @@ export function applyEdit(opened: Opened, given: Answer[]): Changes {
   }
   if (rows.length) text = appendBlock(text, [`## Applied answers ${now().slice(0, 10)}`, ...rows].join('\n\n'));
   const sidecar = opened.texts.get(sidecarPath(opened.item));
-  const rest = sidecar !== undefined && answered.length ? withoutQuestions(sidecar, answered.map(({ id }) => id)) : sidecar;
+  const rest =
+    sidecar !== undefined && answered.length
+      ? withoutQuestions(
+          sidecar,
+          answered.map(({ id }) => id),
+        )
+      : sidecar;
   return onlyChanged(opened, [
     [file.path, text],
     [sidecarPath(opened.item), rest ?? null],
@@ -106,7 +114,11 @@ export function sweepEdit(opened: Opened): Changes {
   for (const leftover of leftovers(opened)) {
     const { path, text } = fileOf(opened);
     if (leftover === 'sidecar') changes.set(sidecarPath(opened.item), null);
-    else changes.set(path, leftover === 'flag' ? setField(text, 'needsAnswers', false) : setField(text, 'triaged', 'resolve'));
+    else
+      changes.set(
+        path,
+        leftover === 'flag' ? setField(text, 'needsAnswers', false) : setField(text, 'triaged', 'resolve'),
+      );
   }
   return changes;
 }

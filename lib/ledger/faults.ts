@@ -1,8 +1,9 @@
 import { cli } from '../base/cli.ts';
 import type { Blocker } from '../base/refusal.ts';
+import type { Repo } from '../git/repo.ts';
 import { mentions } from './edits.ts';
-import { type Entry, type Opened, problemsOf } from './files.ts';
-import { isFinished, isTerminal, roleOf } from './layout.ts';
+import { type Entry, type Opened, openEntries, problemsOf } from './files.ts';
+import { isFinished, isTerminal, locate, roleOf } from './layout.ts';
 
 export interface Change {
   after: Opened;
@@ -12,6 +13,29 @@ export interface Change {
   between?: Opened[];
   /** The commit messages, where a deleted observation's answer is kept. */
   messages?: string;
+}
+
+/** Opens each item that has a file at one of `paths`, as it is in `after` and in each parent, in one batch. */
+export function readChanges(
+  repo: Repo,
+  paths: string[],
+  after: string,
+  parents: string[],
+  versions: { at: string; path: string }[] = [],
+): Change[] {
+  const between = versions.flatMap(({ at, path }) => [locate(path) ?? []].flat().map(({ item }) => ({ item, at })));
+  const items = new Map(
+    [...paths.flatMap((path) => locate(path) ?? []), ...between].map(({ item }) => [item.entry, item]),
+  );
+  const wanted = [...items.values()].flatMap((item) => [after, ...parents].map((at) => ({ item, at })));
+  const opened = openEntries(repo, [...wanted, ...between]);
+  const changes = new Map<string, Required<Omit<Change, 'messages'>>>();
+  for (const [index, each] of opened.entries()) {
+    const change = changes.get(each.item.entry);
+    if (change) change[index < wanted.length ? 'before' : 'between'].push(each);
+    else changes.set(each.item.entry, { after: each, before: [], between: [] });
+  }
+  return [...changes.values()];
 }
 
 /** The faults that a change brings into one item. */
@@ -46,14 +70,20 @@ function faultsOf(entry: Entry): Blocker[] {
     .concat(files.flatMap((each) => problemsOf({ item, files: [each] })))
     .map(({ source, problem }) => ({ reason: 'broken-file', message: `Cannot read ${source}: ${problem}.`, source }));
   if (file && twin) {
-    faults.push({ reason: 'duplicate-item', message: `${item.id} is at both ${file.path} and ${twin.path}. Keep one.` });
+    faults.push({
+      reason: 'duplicate-item',
+      message: `${item.id} is at both ${file.path} and ${twin.path}. Keep one.`,
+    });
   }
   if (file && roleOf(file.folder) === 'shipped' && (file.needsAnswers || sidecar)) {
     const message = `${file.path} is done, but its gate is still armed. Set needsAnswers to false and delete its sidecar.`;
     faults.push({ reason: 'gate-armed', message });
   } else if (sidecar && !file?.problem && !file?.needsAnswers && !(file && isFinished(file.folder))) {
     const mend = file ? `Set needsAnswers: true in ${file.path}.` : 'Its item is not in the ledger.';
-    faults.push({ reason: 'sidecar-without-flag', message: `${sidecar.path} has no flag that gates ${item.id}. ${mend}` });
+    faults.push({
+      reason: 'sidecar-without-flag',
+      message: `${sidecar.path} has no flag that gates ${item.id}. ${mend}`,
+    });
   }
   return faults;
 }

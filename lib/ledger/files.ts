@@ -90,7 +90,9 @@ export const openEntry = (repo: Repo, item: Item, at: string): Opened => openEnt
 
 /** What is wrong with an entry's files. */
 export function problemsOf({ item, files, sidecar }: Entry): { source: string; problem: string }[] {
-  const bad = [...files, sidecar].flatMap((file) => (file?.problem ? { source: file.path, problem: file.problem } : []));
+  const bad = [...files, sidecar].flatMap((file) =>
+    file?.problem ? { source: file.path, problem: file.problem } : [],
+  );
   const [first, second] = files;
   return first && second ? [...bad, { source: first.path, problem: `${item.id} is also at ${second.path}` }] : bad;
 }

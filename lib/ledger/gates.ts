@@ -13,6 +13,8 @@ export interface ItemBoard {
   record(item: Item): ItemRecord | undefined;
   answers(item: Item): Answer[];
   blockers(item: Item): Decision[];
+  /** The numbers of the issues that wait for another attempt. */
+  resumable(): string[];
 }
 
 export function byItem(board: Board): ItemBoard {
@@ -24,6 +26,7 @@ export function byItem(board: Board): ItemBoard {
   return {
     record: (item) => records.get(item.entry),
     answers: (item) => records.get(item.entry)?.answers ?? [],
+    resumable: () => [...records.values()].flatMap(({ id, resume }) => (resume && /^issue-(\d+)$/.exec(id)?.[1]) || []),
     blockers: (item) => blockers.get(item.id) ?? [],
   };
 }
@@ -31,7 +34,8 @@ export function byItem(board: Board): ItemBoard {
 /** Why an agent may not take this item, locks aside. */
 export function gatesOf(item: Item, { entries }: Ledger, board: ItemBoard): Blocker[] {
   const gates: Blocker[] = [];
-  const gate = (reason: string, why: string, next = 'attention') => gates.push({ reason, message: `${item.id} ${why}.`, next: cli(next) });
+  const gate = (reason: string, why: string, next = 'attention') =>
+    gates.push({ reason, message: `${item.id} ${why}.`, next: cli(next) });
   for (const { id, title } of board.blockers(item)) gate('gated', `waits for the decision ${id}: ${title}`);
   if (item.type === 'issue') return gates;
 
@@ -41,18 +45,22 @@ export function gatesOf(item: Item, { entries }: Ledger, board: ItemBoard): Bloc
     gate('no-item', 'is not in the ledger on the trunk', 'item list');
     return gates;
   }
-  for (const { source, problem } of problemsOf(entry)) gate('broken-file', `cannot be read from ${source}: ${problem}`, 'item list');
+  for (const { source, problem } of problemsOf(entry))
+    gate('broken-file', `cannot be read from ${source}: ${problem}`, 'item list');
   if (isTerminal(file.folder)) gate('finished', `is already in ${file.folder}`, 'item list --ready');
   if (roleOf(file.folder) === 'staging') gate('not-ready', `is still in ${file.folder}`, `item promote ${item.id}`);
   if (file.humanOnly) gate('human-only', 'is for a human, who can claim it with --human', 'item list --ready');
   if (!isFinished(file.folder) && liveQuestions(entry).length) {
     const answers = board.answers(item);
     if (pendingQuestions(entry, answers).length) gate('gated', 'has a question that waits for an answer');
-    else if (unappliedAnswers(entry, answers).length) gate('gated', 'has an answer that was never applied', `answer ${item.id} --apply`);
+    else if (unappliedAnswers(entry, answers).length)
+      gate('gated', 'has an answer that was never applied', `answer ${item.id} --apply`);
   }
   for (const name of file.after ?? []) {
     const needed = name.includes(':') ? tryItem(name) : itemOf(item.type, name);
-    const met = entries.get(needed?.entry ?? '')?.files.some(({ folder }) => ['shipped', 'tasked'].includes(roleOf(folder)));
+    const met = entries
+      .get(needed?.entry ?? '')
+      ?.files.some(({ folder }) => ['shipped', 'tasked'].includes(roleOf(folder)));
     if (!met) gate('blocked', `comes after ${name}, which is not finished`, 'item list --ready');
   }
   return gates;

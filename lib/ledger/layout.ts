@@ -52,7 +52,9 @@ export function locate(path: string): { item: Item; folder?: Folder } | undefine
     return item?.entry === name && item.type !== 'issue' ? { item } : undefined;
   }
   const folder = place as Folder;
-  return Object.hasOwn(FOLDERS, folder) && isSlug(name) ? { item: itemOf(FOLDERS[folder][0], name), folder } : undefined;
+  return Object.hasOwn(FOLDERS, folder) && isSlug(name)
+    ? { item: itemOf(FOLDERS[folder][0], name), folder }
+    : undefined;
 }
 
 /** A Markdown file that lies where items do, under a name that no item can have. */

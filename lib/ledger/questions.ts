@@ -27,7 +27,11 @@ export function liveQuestions({ item, files, sidecar }: Entry): LiveQuestion[] {
   const questions: Question[] = sidecar?.questions?.length ? sidecar.questions : bare;
   return questions.map((question) => {
     const asking = question.askedAt ?? file?.applied ?? 0;
-    return { ...question, item, key: fingerprint(`${item.entry} ${question.id} ${asking} ${substance(question.briefing)}`) };
+    return {
+      ...question,
+      item,
+      key: fingerprint(`${item.entry} ${question.id} ${asking} ${substance(question.briefing)}`),
+    };
   });
 }
 
@@ -52,5 +56,8 @@ export function leftovers(entry: Entry): Leftover[] {
   if (!file || problemsOf(entry).length || sidecar?.questions?.some(isTouched)) return [];
   if (item.type === 'observation') return file.applied && !file.triaged && !sidecar ? ['stamp'] : [];
   if (!isFinished(file.folder)) return [];
-  return [...(sidecar ? ['sidecar' as const] : []), ...(file.needsAnswers && roleOf(file.folder) === 'shipped' ? ['flag' as const] : [])];
+  return [
+    ...(sidecar ? ['sidecar' as const] : []),
+    ...(file.needsAnswers && roleOf(file.folder) === 'shipped' ? ['flag' as const] : []),
+  ];
 }

@@ -47,7 +47,11 @@ function snapshot(repo: Repo, tip: string): Snapshot {
   const changes = [...(since ?? diffTrees(repo, repo.emptyTree, tip, [LEDGER]))];
   for (const [file] of changes) delete files[file];
   const present = changes.filter(([file, oid]) => oid && (locate(file) || isMisnamed(file)));
-  const texts = readTexts(repo, present.map(([, oid]) => oid as string), LIMITS.document);
+  const texts = readTexts(
+    repo,
+    present.map(([, oid]) => oid as string),
+    LIMITS.document,
+  );
   for (const [index, [file]] of present.entries()) {
     const text = texts[index];
     if (text === undefined) throw new Error(`git cannot read ${file}`);
@@ -61,7 +65,9 @@ function onlyMarked(files: Record<string, Facts>): Record<string, Facts> {
   const isMarked = (entry: Entry) =>
     entry.sidecar ||
     problemsOf(entry).length ||
-    entry.files.some((file) => file.needsAnswers || (file.applied && entry.item.type === 'observation' && !file.triaged));
+    entry.files.some(
+      (file) => file.needsAnswers || (file.applied && entry.item.type === 'observation' && !file.triaged),
+    );
   const marked = [...groupEntries(Object.entries(files)).values()].filter(isMarked);
   const paths = marked.flatMap((entry) => [...entry.files, entry.sidecar].flatMap((file) => file?.path ?? []));
   return Object.fromEntries(paths.map((path) => [path, files[path] as Facts]));

@@ -31,7 +31,8 @@ export function parseSidecar(text: string): Question[] {
 /** The sidecar with one more question. Asking again what is still pending adds nothing. */
 export function withQuestion(text: string | undefined, item: Item, briefing: Briefing): string {
   const questions = text === undefined ? [] : parseSidecar(text);
-  if (text && questions.some((each) => each.answer === undefined && each.briefing.choice === briefing.choice)) return text;
+  if (text && questions.some((each) => each.answer === undefined && each.briefing.choice === briefing.choice))
+    return text;
   const number = Math.max(0, ...questions.map(({ id }) => Number(id.slice(1)) || 0)) + 1;
   const context = [
     `Title: ${briefing.title}`,
@@ -76,13 +77,19 @@ function parseEntry(entry: string): Question {
   const override = field('answered')?.toLowerCase();
   const answered = override === 'true' || (override !== 'false' && typed !== '');
   const askedAt = Date.parse(field('asked') ?? '') ? field('asked') : undefined;
-  return { id, briefing: parseBriefing(fromText(above)), askedAt, ...(answered ? { answer: typed } : { draft: typed || undefined }) };
+  return {
+    id,
+    briefing: parseBriefing(fromText(above)),
+    askedAt,
+    ...(answered ? { answer: typed } : { draft: typed || undefined }),
+  };
 }
 
 function parseBriefing(text: string): Briefing {
   const choice = /^[ \t]*\*\*(.+)\*\*[ \t]*$/m.exec(text)?.[1] ?? text.split('\n', 1)[0]?.replace(/^#+\s*/, '') ?? '';
   const context = [...text.matchAll(/^[ \t]*> ?(.*)$/gm)].map(([, line = '']) => line.trim()).filter(Boolean);
-  const labelled = (label: string) => context.flatMap((line) => new RegExp(`^${label}: (.*)`, 'i').exec(line)?.[1] ?? []);
+  const labelled = (label: string) =>
+    context.flatMap((line) => new RegExp(`^${label}: (.*)`, 'i').exec(line)?.[1] ?? []);
   const options = labelled('Option \\d+');
   return {
     title: (options.length && labelled('Title')[0]) || choice,

@@ -1,11 +1,13 @@
-import { arbiterRefused } from '../arbiter/remote.ts';
-import { fetchObjects, type Shared, sharedRefs, swapShared } from '../arbiter/shared.ts';
+import { arbiterOf, arbiterRefused, contactFile } from '../arbiter/remote.ts';
+import { fetchObjects, localShared, type Shared, sharedRefs, swapShared } from '../arbiter/shared.ts';
 import { cli } from '../base/cli.ts';
+import { readText } from '../base/files.ts';
 import { type Item, itemOfEntry } from '../base/items.ts';
 import { EXIT, Refusal } from '../base/refusal.ts';
 import { joined, normalise, oneLine } from '../base/text.ts';
 import { writeCommits } from '../git/commits.ts';
 import { readBlobs } from '../git/objects.ts';
+import { parseRefList } from '../git/refs.ts';
 import { gitConfig, type Repo } from '../git/repo.ts';
 
 export interface Lock {
@@ -32,6 +34,13 @@ export function listLocks(repo: Repo, shared: Shared): Map<string, Lock> {
       return [entry, { entry, item: itemOfEntry(entry), ref, oid }];
     }),
   );
+}
+
+/** The locks as this clone last saw them, for a hook that must not ask the arbiter. */
+export function lastSeenLocks(repo: Repo): Map<string, Lock> {
+  const seen = readText(contactFile(repo));
+  const shared = localShared(repo);
+  return listLocks(repo, { ...shared, remoteRefs: arbiterOf(repo) ? parseRefList(seen ?? '') : undefined });
 }
 
 export async function readHolders(repo: Repo, { remote }: Pick<Shared, 'remote'>, oids: string[]): Promise<Holder[]> {
@@ -72,10 +81,7 @@ export async function releaseLock(repo: Repo, shared: Shared, item: Item, oid: s
 export async function heldByAnother(repo: Repo, shared: Shared, item: Item, oid: string): Promise<Refusal> {
   const [found = {}] = await readHolders(repo, shared, [oid]);
   const message = `${item.id} is held by ${describeHolder(found)}.`;
-  return new Refusal(
-    { reason: 'held', message, next: cli('status'), item: item.id, ...found, found: oid },
-    EXIT.held,
-  );
+  return new Refusal({ reason: 'held', message, next: cli('status'), item: item.id, ...found, found: oid }, EXIT.held);
 }
 
 export const describeHolder = ({ holder, host, since, attempt }: Holder): string =>

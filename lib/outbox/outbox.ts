@@ -25,11 +25,33 @@ const item = z.string().check(z.refine((text) => !!tryItem(text)));
 const maybe = z.optional(z.string());
 
 const entrySchema = z.discriminatedUnion('kind', [
-  z.object({ ...common, kind: z.literal('ask'), id: key, askedBy: askerSchema, blocks: z.array(item), ...briefingShape }),
-  z.object({ ...common, kind: z.literal('wait'), id: key, askedBy: askerSchema, title: z.string(), nextCheck: timestamp }),
+  z.object({
+    ...common,
+    kind: z.literal('ask'),
+    id: key,
+    askedBy: askerSchema,
+    blocks: z.array(item),
+    ...briefingShape,
+  }),
+  z.object({
+    ...common,
+    kind: z.literal('wait'),
+    id: key,
+    askedBy: askerSchema,
+    title: z.string(),
+    nextCheck: timestamp,
+  }),
   z.object({ ...common, kind: z.literal('clear'), id: key }),
   z.object({ ...common, kind: z.literal('finished'), id: item, report: z.string() }),
-  z.object({ ...common, kind: z.literal('handoff'), id: item, reason: z.string(), summary: z.string(), remaining: z.string(), evidence: maybe }),
+  z.object({
+    ...common,
+    kind: z.literal('handoff'),
+    id: item,
+    reason: z.string(),
+    summary: z.string(),
+    remaining: z.string(),
+    evidence: maybe,
+  }),
 ]);
 
 export type OutboxEntry = z.infer<typeof entrySchema>;
@@ -52,17 +74,25 @@ export function post(repo: Repo, entry: Unstamped<OutboxEntry>): void {
 
 /** What waits in these checkouts, oldest first. A link or a committed file could speak for anyone, and is passed over. */
 export function readOutboxes(repo: Repo, roots: string[], problems: Unreadable[]): Posted[] {
-  const posted = roots.flatMap((root) => readSource(problems, join(root, OUTBOX), () => {
-    const folder = join(root, OUTBOX);
-    if (![join(folder, '..'), folder].every((path) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory())) return [];
-    const names = listFolder(folder).filter((name) => /^(ask|wait|finished|handoff)-.+\.json$/.test(name));
-    const tracked = names.length ? nulSeparated(git({ cwd: folder, env: outsideHook(repo.env) }, ['ls-files', '-z'])) : [];
-    return names.filter((name) => !tracked.includes(name)).flatMap((name) => {
-      const path = join(folder, name);
-      const entry = readSource(problems, path, () => readEntry(path));
-      return entry ? [{ root, path, entry }] : [];
-    });
-  }) ?? []);
+  const posted = roots.flatMap(
+    (root) =>
+      readSource(problems, join(root, OUTBOX), () => {
+        const folder = join(root, OUTBOX);
+        if (![join(folder, '..'), folder].every((path) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory()))
+          return [];
+        const names = listFolder(folder).filter((name) => /^(ask|wait|finished|handoff)-.+\.json$/.test(name));
+        const tracked = names.length
+          ? nulSeparated(git({ cwd: folder, env: outsideHook(repo.env) }, ['ls-files', '-z']))
+          : [];
+        return names
+          .filter((name) => !tracked.includes(name))
+          .flatMap((name) => {
+            const path = join(folder, name);
+            const entry = readSource(problems, path, () => readEntry(path));
+            return entry ? [{ root, path, entry }] : [];
+          });
+      }) ?? [],
+  );
   return posted.sort((a, b) => a.entry.at.localeCompare(b.entry.at));
 }
 
@@ -83,7 +113,9 @@ export function isSandboxed({ stateDir }: Repo): boolean {
     quietly(() => unlinkSync(probe));
     return false;
   } catch (error) {
-    return ['EROFS', 'EACCES', 'EPERM'].includes(errorCode(error) ?? '') || /^ENOENT.*mkdir/.test((error as Error).message);
+    return (
+      ['EROFS', 'EACCES', 'EPERM'].includes(errorCode(error) ?? '') || /^ENOENT.*mkdir/.test((error as Error).message)
+    );
   }
 }
 
@@ -93,4 +125,9 @@ export function requireWritable(repo: Repo): void {
   throw new Refusal({ reason: 'read-only', message, next: cli('ask --help') });
 }
 
-const outsideHook = (env: NodeJS.ProcessEnv) => ({ ...env, GIT_DIR: undefined, GIT_INDEX_FILE: undefined, GIT_WORK_TREE: undefined });
+const outsideHook = (env: NodeJS.ProcessEnv) => ({
+  ...env,
+  GIT_DIR: undefined,
+  GIT_INDEX_FILE: undefined,
+  GIT_WORK_TREE: undefined,
+});

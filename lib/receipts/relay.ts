@@ -50,7 +50,9 @@ export function missingParts(reply: Reply, decisions: Briefing[], others: Briefi
     return places.filter((at) => bestAt.get(at) === fit(index)).length > places.length / 2;
   };
   const anchors = all.flatMap((_, index) => (owns(index) ? [found[index] as Match] : []));
-  return decisions.map((decision, index) => (owns(index) ? lacking(reply, decision, choices[index] as Match, anchors) : ['the choice']));
+  return decisions.map((decision, index) =>
+    owns(index) ? lacking(reply, decision, choices[index] as Match, anchors) : ['the choice'],
+  );
 }
 
 export function relaysWait(reply: Reply, awaited: string): boolean {
@@ -84,7 +86,8 @@ function lacking(reply: Reply, decision: Briefing, choice: Match, anchors: Match
   };
 
   const missing: string[] = [];
-  if (!has(reply, subjectTerms(decision), near) || isSwapped(reply, decision.choice, choice)) missing.push('the choice');
+  if (!has(reply, subjectTerms(decision), near) || isSwapped(reply, decision.choice, choice))
+    missing.push('the choice');
   if (whyNow && !take(whyNow, ENOUGH.stakes, free)) missing.push('why it matters now');
   if (costOfWaiting && !take(costOfWaiting, ENOUGH.stakes, free)) missing.push('the cost of waiting');
   const cues = (reply.places.get(CUE) ?? []).filter(own);
@@ -97,19 +100,32 @@ function lacking(reply: Reply, decision: Briefing, choice: Match, anchors: Match
       .filter((option) => has(reply, keyTerms(option, options), own, 0.6) && take(option, ENOUGH.option, own)),
   );
   // "Postgres or SQLite?" gives both options, unless the reply goes on to list only some of them.
-  const inChoice = options.every((option) => partTerms(option).every((term) => partTerms(`${decision.choice} ${title}`).includes(term)));
+  const inChoice = options.every((option) =>
+    partTerms(option).every((term) => partTerms(`${decision.choice} ${title}`).includes(term)),
+  );
   const marked = (option: string) => option === advice?.option && listed.size === options.length - 1;
   if (!inChoice || listed.size > 0) {
-    missing.push(...options.flatMap((option, index) => (listed.has(option) || (marked(option) && advice?.inList) ? [] : `option ${index + 1}`)));
+    missing.push(
+      ...options.flatMap((option, index) =>
+        listed.has(option) || (marked(option) && advice?.inList) ? [] : `option ${index + 1}`,
+      ),
+    );
   }
   return recommend && !advice ? [...missing, 'the recommendation'] : missing;
 }
 
 /** Where the reply gives the recommendation: in its own words, or by pointing at the same option. */
-function findAdvice(reply: Reply, { options, recommend }: { options: string[]; recommend: string }, cues: number[], where: (at: number) => boolean) {
+function findAdvice(
+  reply: Reply,
+  { options, recommend }: { options: string[]; recommend: string },
+  cues: number[],
+  where: (at: number) => boolean,
+) {
   const terms = partTerms(recommend);
   const named = (text: string[]) => options.map((option) => share(keyTerms(option, options), text));
-  const number = Number(/^(?:option )?(\d+)\b(?:$|[.,:;)]| because| since)|^option (\d+)/i.exec(recommend)?.slice(1).find(Boolean));
+  const number = Number(
+    /^(?:option )?(\d+)\b(?:$|[.,:;)]| because| since)|^option (\d+)/i.exec(recommend)?.slice(1).find(Boolean),
+  );
   const scores = named(terms.slice(0, 8));
   const index = number ? number - 1 : Math.max(...scores) >= 0.3 ? scores.indexOf(Math.max(...scores)) : -1;
   const option = options[index];
@@ -119,15 +135,29 @@ function findAdvice(reply: Reply, { options, recommend }: { options: string[]; r
     const whole = find(reply, terms, (at) => where(at) && at > cue && at <= cue + 2 * terms.length + 10);
     const first = firstOption(next, options);
     const denied = /^(not|against)$/.test(reply.terms[cue - 1] ?? '') || next.slice(0, 2).includes('against');
-    if (!denied && whole.share === 1 && (first === index || !option || first < 0)) return { places: whole.places, option };
+    if (!denied && whole.share === 1 && (first === index || !option || first < 0))
+      return { places: whole.places, option };
     if (option && first === index && !denied) {
       const pointed = find(reply, partTerms(option), (at) => where(at) && at > cue && at <= cue + next.length);
-      return { places: whole.share >= ENOUGH.recommend ? whole.places : pointed.places, option, inList: pointed.share === 1 && terms.length > partTerms(option).length };
+      return {
+        places: whole.share >= ENOUGH.recommend ? whole.places : pointed.places,
+        option,
+        inList: pointed.share === 1 && terms.length > partTerms(option).length,
+      };
     }
     if (!denied && whole.share >= ENOUGH.recommend && (!option || first < 0)) return { places: whole.places, option };
     // "1. Postgres (recommended)" puts the cue last.
-    const marks = option && find(reply, partTerms(option), (at) => where(at) && at < cue && at >= cue - partTerms(option).length * 2 - 2);
-    if (marks && marks.share >= ENOUGH.option && (marks.places.at(-1) ?? 0) >= cue - 3 && /^(recommend|prefer|suggest)/.test(reply.terms[cue + 1] ?? '') && !denied && reply.terms[cue - 1] !== 'i') {
+    const marks =
+      option &&
+      find(reply, partTerms(option), (at) => where(at) && at < cue && at >= cue - partTerms(option).length * 2 - 2);
+    if (
+      marks &&
+      marks.share >= ENOUGH.option &&
+      (marks.places.at(-1) ?? 0) >= cue - 3 &&
+      /^(recommend|prefer|suggest)/.test(reply.terms[cue + 1] ?? '') &&
+      !denied &&
+      reply.terms[cue - 1] !== 'i'
+    ) {
       if (!firstIsClose(next, options, index)) return { places: [], option };
     }
     contradicted ||= !!option && first >= 0 && (first !== index) !== denied;
@@ -161,7 +191,10 @@ const OPTION = 'opt';
 /** A similar decision differs in just the words that say what it is about. Those recur, or are names. */
 function subjectTerms({ title, choice }: Briefing): string[] {
   const inTitle = new Set(termsOf(title));
-  return [...exactTerms(choice), ...(title === choice ? [] : termsOf(choice).filter((term) => inTitle.has(term) && /^[a-z]/.test(term)))];
+  return [
+    ...exactTerms(choice),
+    ...(title === choice ? [] : termsOf(choice).filter((term) => inTitle.has(term) && /^[a-z]/.test(term))),
+  ];
 }
 
 /** Whether the choice is copied word for word but for one, which is then a change of meaning and not of style. */
@@ -187,7 +220,8 @@ function partTerms(text: string): string[] {
   return [...new Set(terms.length ? terms : termsOf(text, { keepFiller: true }))];
 }
 
-const share = (terms: string[], among: string[]): number => terms.filter((term) => among.includes(term)).length / (terms.length || 1);
+const share = (terms: string[], among: string[]): number =>
+  terms.filter((term) => among.includes(term)).length / (terms.length || 1);
 
 const has = ({ places }: Reply, terms: string[], where = (_: number) => true, enough = 1): boolean =>
   terms.filter((term) => places.get(term)?.some(where)).length >= terms.length * enough;
@@ -208,8 +242,11 @@ function find(reply: Reply, terms: string[], where = (_: number) => true, last =
       else counts.delete(termAt(from));
     }
     const tighter = last ? span() <= best.span : span() < best.span;
-    if (counts.size > best.size || (counts.size === best.size && tighter)) best = { size: counts.size, span: span(), from, to: to + 1 };
+    if (counts.size > best.size || (counts.size === best.size && tighter))
+      best = { size: counts.size, span: span(), from, to: to + 1 };
   }
-  const places = [...new Map(hits.slice(best.from, best.to).map((at) => [reply.terms[at], at])).values()].sort((a, b) => a - b);
+  const places = [...new Map(hits.slice(best.from, best.to).map((at) => [reply.terms[at], at])).values()].sort(
+    (a, b) => a - b,
+  );
   return { share: terms.length ? best.size / terms.length : 1, places };
 }

@@ -5,7 +5,9 @@ const FILLER = new Set(
   them he she is are was were be been being am do does did done will would shall should can could may might must to of in
   on at by for from with as into onto about over via per which what who whom whose when where whether how why either also
   just very really quite still yet s t d ll re ve m has have had having because since while each every any some please
-  get gets got one up out now let use using used need needs needed go going instead rather currently already`.split(/\s+/),
+  get gets got one up out now let use using used need needs needed go going instead rather currently already`.split(
+    /\s+/,
+  ),
 );
 
 /** Words that a light rewording swaps for each other. */
@@ -39,7 +41,9 @@ const ALIKE = [
   'repo repository',
   'db database',
   'doc documentation',
-  ...'two three four five six seven eight nine ten eleven twelve'.split(' ').map((word, index) => `${index + 2} ${word}`),
+  ...'two three four five six seven eight nine ten eleven twelve'
+    .split(' ')
+    .map((word, index) => `${index + 2} ${word}`),
 ];
 
 /** Scripts without spaces between words. Each pair of neighbouring characters stands for a word there. */
@@ -81,7 +85,8 @@ export const visibleText = (reply: string): string =>
 
 function termOf(word: string): string {
   if (known.size === 0) {
-    for (const words of ALIKE.map((line) => line.split(' ').map(stem))) for (const each of words) known.set(each, words[0] as string);
+    for (const words of ALIKE.map((line) => line.split(' ').map(stem)))
+      for (const each of words) known.set(each, words[0] as string);
   }
   const root = stem(word);
   return known.get(root) ?? root;

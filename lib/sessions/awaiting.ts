@@ -32,7 +32,8 @@ export function stopAwaiting(repo: Repo, id: string, { session, agent }: Caller)
 export function untoldAnswers(repo: Repo, session: string, open: { id: string }[], { inherit = false } = {}) {
   const isOpen = new Set(open.map(({ id }) => id.toLowerCase()));
   const wanted = markers(repo).filter(
-    (marker) => !isOpen.has(marker.id) && (isFor(marker, repo, session) || (inherit && marker.checkout === checkoutMark(repo))),
+    (marker) =>
+      !isOpen.has(marker.id) && (isFor(marker, repo, session) || (inherit && marker.checkout === checkoutMark(repo))),
   );
   if (wanted.length === 0) return [];
   const refs = [...new Set(wanted.map(({ id }) => CLOSED + keyOf('decision', id)))].slice(0, 50);

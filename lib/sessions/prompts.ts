@@ -26,14 +26,21 @@ export function recordPrompt(repo: Repo, session: string, question: string): voi
   writeJson(join(folder(repo), `${id}.json`), prompt);
 }
 
-export const clearPrompt = (repo: Repo, id: string): boolean => /^prompt-\w+$/.test(id) && removeFile(join(folder(repo), `${id}.json`));
+export const clearPrompt = (repo: Repo, id: string): boolean =>
+  /^prompt-\w+$/.test(id) && removeFile(join(folder(repo), `${id}.json`));
 
 export const listPrompts = (repo: Repo, problems: Unreadable[]): Prompt[] =>
-  listFolder(folder(repo)).flatMap((name) => readSource(problems, name, () => readJson(promptSchema, join(folder(repo), name))) ?? []);
+  listFolder(folder(repo)).flatMap(
+    (name) => readSource(problems, name, () => readJson(promptSchema, join(folder(repo), name))) ?? [],
+  );
 
 /** The question that a reply ends in, with the options listed under it, if it ends in one. */
 export function closingQuestion(reply: string): string | undefined {
-  const rows = visibleText(reply).slice(-4000).trim().split('\n').filter((row) => row.trim());
+  const rows = visibleText(reply)
+    .slice(-4000)
+    .trim()
+    .split('\n')
+    .filter((row) => row.trim());
   const isQuestion = (row = '') => /[?？؟][\s*_)）"'”’」]*$/.test(row);
   const at = isQuestion(rows.at(-1)) ? rows.length - 1 : rows.findLastIndex((row) => !/^\s*([-*•]|\w[.)])\s/.test(row));
   const row = rows[at];

@@ -1,8 +1,8 @@
-import { statSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { activeAttempt } from '../attempts/attempts.ts';
-import { type Caller, callerOf } from '../base/caller.ts';
+import { type Caller, callerOf, type Role } from '../base/caller.ts';
 import { listFolder, quietly, removeFile } from '../base/files.ts';
 import { fingerprint } from '../base/ids.ts';
 import { DAY } from '../base/time.ts';
@@ -18,8 +18,10 @@ const sessionSchema = z.object({
   blocks: z.record(z.string(), z.number()),
   /** Blocks since a turn last ended. */
   running: z.number(),
-  /** The start of the last block's text, which some harnesses send back as a prompt. */
-  lastBlock: z.optional(z.string()),
+  /** The question that a worker was told to put through `ask`. */
+  question: z.optional(z.string()),
+  /** The context was compacted, and the harness sends no session start for that. */
+  compacted: z.optional(z.boolean()),
   /** By receipt name: what the model was told at a prompt, what a worker relayed, and what the human was just shown. */
   offered: z.array(z.string()),
   relayed: z.array(z.string()),
@@ -28,36 +30,36 @@ const sessionSchema = z.object({
 
 export type Session = z.infer<typeof sessionSchema>;
 
-export const sessionsFolder = (repo: Repo): string => join(repo.stateDir, 'sessions');
+const sessionsFolder = (repo: Repo): string => join(repo.stateDir, 'sessions');
 
-export const sessionFile = (repo: Repo, id: string, kind = 'json'): string => join(sessionsFolder(repo), `${fingerprint(id)}.${kind}`);
+export const sessionFile = (repo: Repo, id: string, kind = 'json'): string =>
+  join(sessionsFolder(repo), `${fingerprint(id)}.${kind}`);
 
-/** A damaged record starts the count again, which is still bounded. */
-export const readSession = (repo: Repo, id: string): Session =>
-  quietly(() => readJson(sessionSchema, sessionFile(repo, id))) ?? {
-    v: 1,
-    role: 'primary',
-    blocks: {},
-    running: 0,
-    offered: [],
-    relayed: [],
-    shown: [],
-  };
+const stored = new WeakMap<Session, string>();
 
-/** Runs `change` on a session, stores what it changed, and says whether that worked. */
-export function changeSession<T>(repo: Repo, id: string, change: (session: Session) => T): { result: T; stored: boolean } {
-  const session = readSession(repo, id);
-  const before = JSON.stringify(session);
-  const result = change(session);
-  const stored = JSON.stringify(session) === before || !!quietly(() => writeJson(sessionFile(repo, id), session) ?? true);
-  return { result, stored };
+/** A damaged record starts the count again, which is still bounded. `role` is the role that the session has now. */
+export function readSession(repo: Repo, id: string, role?: Role): Session {
+  const blank: Session = { v: 1, role: 'primary', blocks: {}, running: 0, offered: [], relayed: [], shown: [] };
+  const session = quietly(() => readJson(sessionSchema, sessionFile(repo, id))) ?? blank;
+  stored.set(session, JSON.stringify(session));
+  return Object.assign(session, role && { role });
 }
 
-/** Counts are no record of anyone's work, so those of sessions long over can go. */
+/** Stores a session if it has changed. False if that failed. */
+export const saveSession = (repo: Repo, id: string, session: Session): boolean =>
+  stored.get(session) === JSON.stringify(session) || !!quietly(() => writeJson(sessionFile(repo, id), session) ?? true);
+
+/** Counts are no record of anyone's work, so old ones can go. A few are looked at each time. */
 export function forgetOldSessions(repo: Repo): void {
-  for (const name of listFolder(sessionsFolder(repo)).sort(() => Math.random() - 0.5).slice(0, 40)) {
-    const path = join(sessionsFolder(repo), name);
-    if (Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()) > 60 * DAY) removeFile(path);
+  for (const [folder, age] of [
+    [sessionsFolder(repo), 60 * DAY],
+    [join(repo.stateDir, 'firings'), DAY],
+  ] as const) {
+    const names = listFolder(folder);
+    const from = Math.floor(Math.random() * Math.max(1, names.length - 200));
+    for (const path of names.slice(from, from + 200).map((name) => join(folder, name))) {
+      if (Date.now() - (lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()) > age) removeFile(path);
+    }
   }
 }
 

@@ -1,0 +1,60 @@
+import { dirname, join } from 'node:path';
+import { chooseHarnesses, setupFor, trustSteps } from '../harness-adapters/support/setup.ts';
+import { nameArbiter, requireRemote } from '../lib/arbiter/remote.ts';
+import { isOnPath } from '../lib/base/cli.ts';
+import { messageOf } from '../lib/base/refusal.ts';
+import { joined, shellQuote } from '../lib/base/text.ts';
+import { install } from '../lib/install/install.ts';
+import { requireWritable } from '../lib/outbox/outbox.ts';
+import { sync } from '../lib/work/sync.ts';
+import { describeChanges } from './support/changes.ts';
+import { command, unsentNote } from './support/command.ts';
+
+export default command({
+  help: `Wire this clone's harnesses and git hooks. Run it again to upgrade or mend them.
+
+Usage: turnkeeper init [--harness claude,codex,...] [--shared] [--arbiter REMOTE] [--dry-run]
+
+  --harness LIST    of claude, codex, copilot, cursor, gemini, grok, opencode, pi; by default, those it detects
+  --shared          also write files for the team to commit; by default nothing needs a commit
+  --arbiter REMOTE  keep locks and decisions on that remote, for work on several machines
+
+Example: turnkeeper init --harness claude`,
+  flags: { harness: 'list', shared: 'switch', arbiter: 'text', 'dry-run': 'switch' },
+  most: 0,
+  async run({ repo, flags: { harness, shared = false, arbiter, 'dry-run': dryRun } }) {
+    const harnesses = chooseHarnesses(repo, harness);
+    if (arbiter !== undefined) requireRemote(repo, arbiter);
+    if (!dryRun) requireWritable(repo);
+    const { changes, toCommit } = install(repo, setupFor(harnesses, shared), dryRun);
+    if (arbiter && !dryRun) nameArbiter(repo, arbiter);
+    const unsent = arbiter && !dryRun ? await sync(repo).then(() => undefined, messageOf) : undefined;
+    const [names, trust] = [harnesses.map(({ name }) => name), trustSteps(harnesses, repo.cwd, repo.env)];
+    const program = join(repo.stateDir, 'bin/turnkeeper');
+    const text = joined(
+      [
+        describeChanges(repo, changes, dryRun),
+        names.length
+          ? `Harnesses: ${names.join(', ')}.`
+          : 'No harness was found, so only git is wired. Name one with --harness.',
+        toCommit.length && `Commit these: ${toCommit.join(' ')}`,
+        arbiter && `Locks and decisions go through ${arbiter}. Whoever can read it can read the questions and answers.`,
+        unsentNote(unsent),
+        trust.length && `Left for you to do:\n${trust.map(({ harness, step }) => `- ${harness}: ${step}`).join('\n')}`,
+        !isOnPath() &&
+          `Agents are told the full path. To run turnkeeper by name yourself:\nexport PATH=${shellQuote(dirname(program))}:"$PATH"`,
+      ],
+      '\n\n',
+    );
+    const result = {
+      status: dryRun ? 'dry-run' : 'installed',
+      harnesses: names,
+      changes,
+      toCommit,
+      trust,
+      program,
+      unsent,
+    };
+    return { result, text };
+  },
+});

@@ -1,0 +1,18 @@
+import { everyWiring } from '../harness-adapters/support/setup.ts';
+import { uninstall } from '../lib/install/install.ts';
+import { describeChanges } from './support/changes.ts';
+import { command } from './support/command.ts';
+
+export default command({
+  help: `Take out what init wired. Decisions, locks and every other record stay.
+
+Usage: turnkeeper uninstall [--dry-run]
+
+Example: turnkeeper uninstall --dry-run`,
+  flags: { 'dry-run': 'switch' },
+  most: 0,
+  run({ repo, flags: { 'dry-run': dryRun } }) {
+    const result = { status: dryRun ? 'dry-run' : 'uninstalled', changes: uninstall(repo, everyWiring(), dryRun) };
+    return { result, text: describeChanges(repo, result.changes, dryRun) };
+  },
+});

@@ -1,0 +1,3 @@
+// What the plugin files load.
+export { openCodePlugin as opencode } from '../opencode.ts';
+export { piExtension as pi } from '../pi.ts';

@@ -1,0 +1,20 @@
+import { arbiterOf } from '../arbiter/remote.ts';
+import { readShared } from '../arbiter/shared.ts';
+import { pullBoard, type Synced, syncBoard } from '../board/sync.ts';
+import type { Repo } from '../git/repo.ts';
+import { requireWritable } from '../outbox/outbox.ts';
+import { publishOutboxes } from './outboxes.ts';
+
+/** Publishes the outboxes, exchanges the board with the arbiter, and refreshes this clone's copy of the trunk. */
+export async function sync(repo: Repo, { receiveOnly = false } = {}): Promise<Synced & { published: number }> {
+  requireWritable(repo);
+  const { published, stuck } = receiveOnly ? { published: 0, stuck: [] } : await publishOutboxes(repo);
+  const remote = arbiterOf(repo);
+  const listing = remote ? (await readShared(repo)).remoteRefs : undefined;
+  if (receiveOnly && remote && listing) {
+    const { received, unreadable } = await pullBoard(repo, remote, listing);
+    return { status: 'synced', received, sent: 0, published, unreadable };
+  }
+  const synced = await syncBoard(repo, 'all', listing);
+  return { ...synced, published, unreadable: [...stuck, ...synced.unreadable] };
+}
