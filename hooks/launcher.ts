@@ -13,7 +13,7 @@ export interface Dialect {
 }
 
 const BROKEN =
-  'turnkeeper is installed in this clone but cannot run, so nothing is being checked. To mend it, run: npx turnkeeper init';
+  'turnkeeper is installed in this clone but cannot run, so nothing is being checked. To mend it, run turnkeeper init from its package again.';
 
 /**
  * The script that every hook line sources. It holds no policy: it only spares the start of Node for a tool call in

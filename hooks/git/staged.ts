@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { attemptsAt, listAttempts } from '../../lib/attempts/attempts.ts';
 import { cli } from '../../lib/base/cli.ts';
 import type { Item } from '../../lib/base/items.ts';
@@ -12,8 +14,11 @@ import { describeHolder, lastSeenLocks, readHolders } from '../../lib/locks/lock
 export async function stagedBlockers(repo: Repo, paths: string[]): Promise<Blocker[]> {
   const operation = operationInProgress(repo);
   const changes = readChanges(repo, paths, '', operation === 'merge' ? ['HEAD', 'MERGE_HEAD'] : ['HEAD']);
-  // A merge, rebase or cherry-pick carries a completion that someone else made.
-  const completed = operation ? [] : changes.filter(isCompletion).map(({ after }) => after.item);
+  // A merge, squash, rebase or cherry-pick carries a completion that someone else made.
+  const completed =
+    operation || existsSync(join(repo.gitDir, 'SQUASH_MSG'))
+      ? []
+      : changes.filter(isCompletion).map(({ after }) => after.item);
   return [
     ...changes.flatMap(introducedFaults),
     ...(await heldByOthers(repo, completed)),

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { quietly, writeAtomic } from '../base/files.ts';
 import { EXIT, Refusal } from '../base/refusal.ts';
 import { lines, oneLine } from '../base/text.ts';
@@ -135,5 +135,7 @@ const complaints = ({ stderr }: GitResult): string =>
 
 function reach(repo: Repo, args: string[], input?: string): Promise<GitResult> {
   const env = { ...repo.env, GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
-  return gitAsync({ cwd: repo.cwd, env }, [...NO_HOOKS, ...args], { input, patience: 30 * SECOND });
+  // A remote given as a relative path is relative to the main checkout.
+  const cwd = basename(repo.commonDir) === '.git' ? dirname(repo.commonDir) : repo.cwd;
+  return gitAsync({ cwd, env }, [...NO_HOOKS, ...args], { input, patience: 30 * SECOND });
 }

@@ -22,11 +22,11 @@ export interface Diagnosis {
 /** Fires each installed hook with a probe that records nothing. `known` is the wiring of every harness. */
 export async function diagnose(repo: Repo, known: Wiring[]): Promise<Diagnosis> {
   const found: Diagnosis = { fired: [], problems: [] };
-  const problem = (reason: string, message: string, next = 'npx turnkeeper init') =>
+  const problem = (reason: string, message: string, next?: string) =>
     void found.problems.push({ reason, message, next });
   const install = readInstall(repo);
   if (!install || !existsSync(join(repo.stateDir, 'hook'))) {
-    problem('not-installed', 'turnkeeper is not set up in this clone.', install ? undefined : cli('init'));
+    problem('not-installed', 'turnkeeper is not set up in this clone.', cli('init'));
     return found;
   }
   const mend = cli('init');
@@ -44,7 +44,7 @@ export async function diagnose(repo: Repo, known: Wiring[]): Promise<Diagnosis> 
     else
       problem(
         'hook-silent',
-        `The ${name} hook did not answer. Node may be gone, or the installed copy damaged.`,
+        `The ${name} hook did not answer. Node may be gone, or the installed copy damaged. Run init from the package again.`,
         __dirname.startsWith(repo.stateDir) ? undefined : mend,
       );
   };

@@ -4,7 +4,7 @@
 const HOME = '"$(git rev-parse --git-common-dir || echo /dev/null)/turnkeeper"';
 
 export const NOT_INSTALLED =
-  'This repository uses turnkeeper, which is not set up in this clone. To use it, run: npx turnkeeper init';
+  'This repository uses turnkeeper, which is not set up in this clone. To use it, install it and run: turnkeeper init';
 
 /** The launcher's exit code for a refusal. Any other failure lets git go on. */
 export const REFUSED = 75;

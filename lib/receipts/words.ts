@@ -71,7 +71,7 @@ export function termsOf(text: string, { keepFiller = false } = {}): string[] {
 
 /** Numbers and names, which no rewording changes. */
 export function exactTerms(text: string): string[] {
-  const names = text.match(/\S*\d\S*|(?<=[a-z,] )[A-Z]\w*|\w*[a-z][A-Z]\w*|\b[A-Z]{2,}|\w+_\w+/g) ?? [];
+  const names = text.match(/\S*\d\S*|(?<=[a-z,] )[A-Z]\w*|\w*[a-z][A-Z]\w*|\b[A-Z]{2,}\w*|\w+_\w+/g) ?? [];
   // German gives every noun a capital, and so do headlines.
   return termsOf((names.length > 4 ? names.filter((name) => /\d/.test(name)) : names).join(' '));
 }
