@@ -6,7 +6,7 @@ const { version, bin } = JSON.parse(readFileSync('package.json', 'utf8'));
 const commands = readdirSync('bin').flatMap((file) => (file.endsWith('.ts') ? [file.slice(0, -3)] : []));
 
 /** Each of these costs more to load than a whole hook, so it gets its own file, read on first use. */
-const HEAVY = ['zx', 'simple-git', 'wrap-ansi'];
+const HEAVY = ['zx', 'simple-git'];
 
 /** @type {import('esbuild').Plugin} */
 const trim = {

@@ -72,7 +72,7 @@ async function awaitReply(payload: Payload): Promise<string | undefined> {
   const path = textOf(payload.transcript_path);
   const records = () => recordsFromEnd(path, /"(user\.message|assistant\.message|hook\.(start|end))"/);
   const firedAt = Date.parse(textOf(payload.timestamp) ?? '') - 20;
-  const end = Date.now() + 2 * SECOND;
+  const end = Date.now() + 1.5 * SECOND;
   let state = progressOf(records(), firedAt);
   for (; path && state !== 'whole' && Date.now() < end; state = progressOf(records(), firedAt)) await sleep(5);
   if (state === 'behind') return undefined;
@@ -94,7 +94,7 @@ function progressOf(records: Iterable<Payload>, firedAt: number): 'whole' | 'lik
     const { hookType, toolRequests } = objectOf(data);
     if (agentId || (String(type).startsWith('hook') && hookType !== 'agentStop')) continue;
     if (type === 'hook.end') ended = true;
-    else if (type === 'hook.start') return !ended || Date.parse(String(timestamp)) >= firedAt ? 'whole' : 'behind';
+    else if (type === 'hook.start') return Date.parse(String(timestamp)) >= firedAt ? 'whole' : ended ? 'behind' : 'likely';
     else return type === 'assistant.message' && listOf(toolRequests).length === 0 ? 'likely' : 'behind';
   }
   return 'behind';

@@ -1,10 +1,10 @@
-import { existsSync } from 'node:fs';
+import { existsSync, fstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { shellQuote } from './text.ts';
 
 /** Whether a shell finds `turnkeeper` by name. npm puts its own folders on PATH only while it runs something. */
-export const isOnPath = (env = process.env): boolean =>
-  (env.PATH ?? '').split(':').some((dir) => !dir.includes('node_modules') && existsSync(join(dir, 'turnkeeper')));
+export const isOnPath = (passOver = /node_modules/): boolean =>
+  (process.env.PATH ?? '').split(':').some((dir) => !passOver.test(dir) && existsSync(join(dir, 'turnkeeper')));
 
 let program: string | undefined;
 
@@ -13,7 +13,9 @@ export function cli(args: string): string {
   if (!program) {
     const installed = join(__dirname, '../bin/turnkeeper');
     const path = existsSync(installed) ? installed : join(__dirname, 'turnkeeper.cjs');
-    program = isOnPath() ? 'turnkeeper' : shellQuote(path);
+    // An agent's login shell may lose a folder that was only added for this terminal or this run.
+    const byName = fstatSync(1).isCharacterDevice() ? isOnPath() : isOnPath(/node_modules|turnkeeper\/bin\/?$/);
+    program = byName ? 'turnkeeper' : shellQuote(path);
   }
   return `${program} ${args}`;
 }

@@ -93,9 +93,12 @@ export async function syncBoard(repo: Repo, scope: Scope = 'all', listing?: Refs
     while (unsent.length && !lost) {
       const batch = unsent.splice(0, KEYS_PER_PUSH);
       const outcomes = await pushSwaps(repo, remote, batch.flat(), true);
-      lost = outcomes.some(({ status }) => status === 'lost');
-      const refusal = outcomes.find((outcome) => outcome.status === 'refused');
-      if (refusal && !lost) throw arbiterRefused(remote, 'the board', refusal.why);
+      lost = outcomes.some(({ status }) => status !== 'done');
+      // In an atomic push, every ref fails along with the one that lost or was refused.
+      const refusal = outcomes.find(
+        (outcome) => outcome.status === 'refused' && !/rejected\] \(atomic/.test(outcome.why),
+      );
+      if (refusal?.status === 'refused') throw arbiterRefused(remote, 'the board', refusal.why);
       if (!lost) synced.sent += batch.length;
     }
     if (!lost) return { ...synced, unreadable };

@@ -59,7 +59,12 @@ export interface Merge {
 export function mergeTrees(place: Place, pairs: [string, string][]): Merge[] {
   if (pairs.length === 0) return [];
   const input = pairs.map((pair) => `${pair.join(' ')}\n`).join('');
-  const output = git(place, ['merge-tree', '--write-tree', '--name-only', '--no-messages', '--stdin'], { input });
+  // Otherwise finishing the last ready task reads as renaming the folder, and takes every new task along to done.
+  const output = git(
+    place,
+    ['-c', 'merge.directoryRenames=false', 'merge-tree', '--write-tree', '--name-only', '--no-messages', '--stdin'],
+    { input },
+  );
   return output
     .split('\0\0')
     .filter(Boolean)

@@ -10,31 +10,24 @@ export type Review =
 
 /** Reads the last `{verdict, findings}` object in a reviewer's output. Nothing but a whole, plain approval approves. */
 export function readVerdict(output: string): Review {
-  const last = [...output.matchAll(/["']?verdict["']?\s*:/g)].at(-1)?.index;
-  const objects = outermostObjects(output).filter(({ start, end }) => last !== undefined && start < last && last < end);
-  if (objects.length === 0)
-    return {
-      status:
-        last === undefined || !output.includes('{')
-          ? /\{\s*("\w*)?$/.test(output)
-            ? 'verdict-cut-off'
-            : 'verdict-missing'
-          : 'verdict-unparseable',
-    };
-  for (const { start, end } of objects) {
-    const { data } = z.safeParse(
-      verdictSchema,
-      quietly(() => JSON.parse(output.slice(start, end))),
-    );
-    if (!data) continue;
-    const findings = (data.findings ?? []).map((each) =>
-      clip(oneLine(typeof each === 'string' ? each : JSON.stringify(each)), 500),
-    );
-    if (/^(approved?|pass(ed)?)$/i.test(data.verdict.trim())) return { status: 'approved', findings };
-    if (/^(block|reject|fail|revise|(request|needs)[ _-]changes|changes[ _-]requested)/i.test(data.verdict.trim()))
-      return { status: 'rejected', findings };
-  }
-  return { status: objects.some(({ end }) => end > output.length) ? 'verdict-cut-off' : 'verdict-unparseable' };
+  const last = outermostObjects(output).findLast(
+    ({ start, end }) => end > output.length || output.slice(start, end).includes('verdict'),
+  );
+  if (/\{\s*("\w*)?$/.test(output.slice(-100)) || (last && last.end > output.length))
+    return { status: 'verdict-cut-off' };
+  if (!last) return { status: 'verdict-missing' };
+  const { data } = z.safeParse(
+    verdictSchema,
+    quietly(() => JSON.parse(output.slice(last.start, last.end))),
+  );
+  const verdict = data?.verdict.trim() ?? '';
+  const findings = (data?.findings ?? []).map((each) =>
+    clip(oneLine(typeof each === 'string' ? each : JSON.stringify(each)), 500),
+  );
+  if (/^(approved?|pass(ed)?)$/i.test(verdict)) return { status: 'approved', findings };
+  if (/^(block|reject|fail|revise|(request|needs)[ _-]changes|changes[ _-]requested)/i.test(verdict))
+    return { status: 'rejected', findings };
+  return { status: 'verdict-unparseable' };
 }
 
 /** Where each object starts and ends. One that never closes ends past the text. Prose may have braces of its own. */

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { cli } from '../base/cli.ts';
 import { type Item, type ItemType, itemOf, parseItem } from '../base/items.ts';
 import { Refusal, type Unreadable, usageError } from '../base/refusal.ts';
@@ -161,7 +162,9 @@ function commitItem(
 ): ItemChanged {
   requireWritable(repo);
   const [path] = [...changes].find(([, text]) => text !== null) ?? [];
-  return { status, item: item.id, path, commit: commitHere(repo, changes, message) };
+  // If the last item left a folder empty, a merge would take that for a rename and move newer items after it.
+  const keep = path && status !== 'cancelled' ? [[`${dirname(path)}/.gitkeep`, ''] as const] : [];
+  return { status, item: item.id, path, commit: commitHere(repo, new Map([...changes, ...keep]), message) };
 }
 
 const wrongFolder = (item: Item, folder: Folder): Refusal =>

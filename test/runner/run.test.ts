@@ -1,0 +1,188 @@
+import { expect, test } from 'vitest';
+import { listProcesses } from '../../lib/base/processes.ts';
+import { shellQuote } from '../../lib/base/text.ts';
+import { readVerdict } from '../../lib/runner/verdict.ts';
+import { clonesWithTasks, DB, flags, HANDOFF, ids, locks, task, until, withTasks } from '../support/fixtures.ts';
+import { hookLine, installed } from '../support/hooks.ts';
+
+const words = (list) => list.map(shellQuote).join(' ');
+const FINISH = 'echo work >"$TURNKEEPER_ITEM.txt"; turnkeeper complete $TURNKEEPER_ITEM';
+const HAND_OFF = `turnkeeper handoff write $TURNKEEPER_ITEM ${words(HANDOFF)}`;
+const ASK = `turnkeeper ask "q-\${TURNKEEPER_ITEM#*:}" ${words(flags(DB))}`;
+const argsOf = (item, script, ...more) => ['run', item, '--json', ...more, '--', 'sh', '-c', script];
+const run = (repo, ...args) => repo.tk(...argsOf(...args));
+const ready = (files) => installed('claude', withTasks(['a'], files));
+const pidIn = (repo, name) => Number(repo.beside('home').read(name));
+
+test('a finished agent has its work committed, verified and completed, with its decisions', () => {
+  const repo = ready({ '.turnkeeper/config.json': '{"verify":"test -f task:a.txt"}' });
+  const script = `cat >$HOME/brief; printf '## Decisions\\n\\nTabs.\\n' >$HOME/r; ${FINISH} --report $HOME/r; git log --oneline >$HOME/log`;
+  const { code, json } = run(repo, 'a', script);
+  expect([code, json.outcome, json.hooksFired, locks(repo)]).toEqual([0, 'completed', false, ['task-a']]);
+  expect([repo.git('show', `${json.branch}:work/tasks/done/a.md`), repo.beside('home').read('brief')]).toEqual([
+    expect.stringContaining('Tabs.'),
+    expect.stringContaining('Do it.'),
+  ]);
+  expect(repo.beside('home').read('log')).not.toContain('Complete');
+  expect(JSON.parse(repo.read(`.git/turnkeeper/jobs/ended/${json.attempt}.json`))).toMatchObject({
+    command: ['sh', '-c', script],
+    exitCode: 0,
+    outcome: 'completed',
+  });
+});
+
+test('a spec comes to rest in specs/tasked', () => {
+  const repo = ready({ 'work/specs/ready/s.md': task() });
+  expect(repo.git('ls-tree', '-r', '--name-only', run(repo, 'spec:s', FINISH).json.branch, 'work/specs')).toBe(
+    'work/specs/tasked/s.md',
+  );
+});
+
+test('a handed-off or answered issue is next, with the note and the answer in its brief', () => {
+  const repo = installed();
+  expect(run(repo, 'issue:7', `${HAND_OFF}; echo x >left`).json.outcome).toBe('handed-off');
+  expect([locks(repo), repo.git('show', 'work/issue-7:left')]).toEqual([[], 'x']);
+  expect(run(repo, '--next', `grep -q 'Escape newlines' && ${ASK}`).json).toMatchObject({
+    outcome: 'asked',
+    decision: 'q-7',
+  });
+  expect(run(repo, '--next', 'true').reasons).toEqual(['nothing-ready']);
+  repo.ok('answer', 'q-7', 'The cluster');
+  expect(run(repo, '--next', `grep -q 'The cluster' {brief-file} && ${FINISH}`).json.outcome).toBe('completed');
+});
+
+test('a failed verify bounces with the real reason', () => {
+  const repo = ready({ '.turnkeeper/config.json': '{"verify":"echo 3 tests fail; exit 2"}' });
+  expect(run(repo, 'a', FINISH)).toMatchObject({ code: 1, json: { outcome: 'verify-failed', decision: 'task:a' } });
+  expect([repo.tk().stdout.includes('3 tests fail'), locks(repo)]).toEqual([true, []]);
+});
+
+test('a crash saves the work and asks nothing, until the third in a row', () => {
+  const repo = ready();
+  expect(run(repo, 'a', 'echo x >half; exit 7')).toMatchObject({ code: 1, json: { outcome: 'crashed', exitCode: 7 } });
+  expect([run(repo, 'a', 'true').json.outcome, ids(repo), locks(repo), repo.git('show', 'work/task-a:half')]).toEqual([
+    'no-outcome',
+    [],
+    [],
+    'x',
+  ]);
+  expect(run(repo, 'a', 'kill -9 $$').json).toMatchObject({
+    outcome: 'crashed',
+    signal: 'SIGKILL',
+    decision: 'task:a',
+  });
+});
+
+test('before the deadline any tool call is told to hand off, with the header filled in', () => {
+  const repo = ready().write({
+    '../payload': JSON.stringify({ session_id: 's', tool_name: 'Bash', tool_input: { command: 'ls' } }),
+  });
+  const poll = `until sh -c ${shellQuote(hookLine(repo, 'claude', 'PreToolUse'))} <${repo.top}/payload | grep last_work_commit; do sleep 0.1; done`;
+  expect(run(repo, 'a', `${poll}; ${HAND_OFF}`, '--deadline', '5s').json).toMatchObject({
+    outcome: 'handed-off',
+    exitCode: 0,
+  });
+  expect(repo.has('.git/turnkeeper/due')).toBe(false);
+});
+
+test('a normal exit kills nothing', () => {
+  const repo = ready();
+  run(repo, 'a', `sleep 30 >/dev/null 2>&1 & echo $! >$HOME/pid; ${FINISH}`);
+  expect(listProcesses(pidIn(repo, 'pid'))).toHaveLength(1);
+  process.kill(pidIn(repo, 'pid'));
+});
+
+test.each(['SIGINT', 'SIGTERM'])('%s is passed on, and the work is saved and released', async (signal) => {
+  const repo = ready();
+  const running = repo.tkAsync(
+    ...argsOf('a', `trap 'echo ${signal} >got; exit' ${signal.slice(3)}; echo 1 >$HOME/up; sleep 30`),
+  );
+  await until(() => repo.beside('home').has('up'));
+  expect(repo.tk('attention', '--idle', '--json').json).toMatchObject({ status: 'busy', running: ['task:a'] });
+  running.child.kill(signal);
+  expect([
+    (await running).json.outcome,
+    repo.git('show', 'work/task-a:got'),
+    repo.tk('attention', '--idle').code,
+  ]).toEqual(['interrupted', signal, 0]);
+});
+
+test('a run that died is suspicious, and its agent keeps the worktree until it ends too', async () => {
+  const repo = ready();
+  const running = repo.tkAsync(
+    ...argsOf('a', 'echo x >half; exec >/dev/null 2>&1; sleep 0.3; echo $$ >$HOME/pid; exec sleep 30'),
+  );
+  await until(() => repo.beside('home').has('pid'));
+  running.child.kill('SIGKILL');
+  await running;
+  const [{ reason, next }] = repo.ok('attention').items;
+  expect([reason, repo.run('sh', ['-c', `${next} --json`]).reasons]).toEqual(['run-died', ['in-use']]);
+  process.kill(pidIn(repo, 'pid'));
+  await until(() => repo.run('sh', ['-c', next]).code === 0);
+  expect([repo.git('show', 'work/task-a:half'), repo.tk('attention', '--idle').code]).toEqual(['x', 0]);
+});
+
+test('a reused pid does not count as a writer', () => {
+  const repo = ready();
+  const checkout = repo.inside(run(repo, 'a', HAND_OFF).json.checkout);
+  checkout.inside(checkout.open().gitDir).write({ [`turnkeeper-writer/v1.${process.pid}.1.x`]: '' });
+  expect(run(repo, 'a', FINISH).json.outcome).toBe('completed');
+});
+
+test.each([
+  ['echo \'{"verdict":"approve","findings":[]}\'', undefined],
+  ['echo \'{"verdict":"block","findings":["No tests"]}\'', 'rejected'],
+  ['echo \'{"verdict":"approve","findings":[]}\'; exit 1', 'reviewer-failed'],
+  ['echo \'{"verdict":"approve","findings":[\'', 'verdict-cut-off'],
+  ['echo Looks good', 'verdict-missing'],
+])("a review gates completion and keeps the reviewer's edits: %s", (review, reason) => {
+  const repo = ready();
+  const { json } = run(repo, 'a', FINISH, '--review', `echo x >edit; ${review}`);
+  expect([json.outcome, json.reason, repo.git('show', 'work/task-a:edit', 'work/task-a:task:a.txt')]).toEqual([
+    reason ? 'review-failed' : 'completed',
+    reason,
+    'x\nwork',
+  ]);
+});
+
+test.each([
+  ['I use {braces}.\n```json\n{"findings":[{"a":"}"}],"verdict":"Approve"}\n```', 'approved'],
+  ['Format: {"verdict":"approve"}\nMine: {"verdict":"block","findings":[]}', 'rejected'],
+  ['Format: {"verdict":"approve"}\nMine: {"verdict":"blo', 'verdict-cut-off'],
+  ['Format: {"verdict":"approve"}\nMine: {"findings":["It is', 'verdict-cut-off'],
+  ['{"verdict":"block","findings":[{"verdict":"approve"}]}', 'rejected'],
+  ['{verdict: approve}', 'verdict-unparseable'],
+  ['{"verdict":"maybe"}', 'verdict-unparseable'],
+])('the verdict in %j is %s', (output, status) => expect(readVerdict(output).status).toBe(status));
+
+test('eight runs at once on two clones work through 40 tasks', { timeout: 600_000 }, async () => {
+  const slugs = Array.from({ length: 40 }, (_, n) => `t${n}`);
+  const { arbiter, clones } = clonesWithTasks(slugs);
+  for (const clone of clones) clone.ok('init', '--harness', 'none', '--arbiter', 'origin');
+  const agent = `n=\${TURNKEEPER_ITEM#task:t}; echo $$ >>$HOME/pids
+    if [ -f first-$n ]; then kind=0; else kind=$((n % 5)); echo x >first-$n; fi
+    case $kind in 0) echo $n >>$HOME/built; ${FINISH};; 1) ${HAND_OFF};; 2) ${ASK};; 3) exit 9;; 4) sleep 600 & echo $! >>$HOME/pids; wait;; esac`;
+  const lane = async (clone) => {
+    for (;;) {
+      const { json, all } = await clone.tkAsync(...argsOf('--next', agent, '--deadline', '6s'));
+      if (json.blockers?.[0].reason === 'nothing-ready') return;
+      const next = { completed: ['land', json.item, '--onto', 'main'], asked: ['answer', json.decision, 'Yes'] }[
+        json.outcome
+      ];
+      expect(json.outcome, all).toBeDefined();
+      if (next) expect(await clone.tkAsync(...next)).toMatchObject({ code: 0, stderr: '' });
+    }
+  };
+  await Promise.all(Array.from({ length: 8 }, (_, n) => lane(clones[n % 2])));
+  const numbers = (name) => arbiter.beside('home').read(name).trim().split('\n').map(Number);
+  const onTrunk = arbiter.git('ls-tree', '-r', '--name-only', 'main');
+  expect(numbers('built').sort((a, b) => a - b)).toEqual(slugs.map((_, n) => n));
+  expect([/^first-/gm, /^task:t/gm, /tasks\/done/g].map((pattern) => onTrunk.match(pattern).length)).toEqual([
+    40, 40, 40,
+  ]);
+  expect([
+    locks(arbiter),
+    numbers('pids').flatMap((pid) => listProcesses(pid)),
+    ...clones.map((clone) => clone.tk('attention', '--idle').stdout),
+  ]).toEqual([[], [], 'Idle.\n', 'Idle.\n']);
+});
