@@ -94,7 +94,8 @@ function progressOf(records: Iterable<Payload>, firedAt: number): 'whole' | 'lik
     const { hookType, toolRequests } = objectOf(data);
     if (agentId || (String(type).startsWith('hook') && hookType !== 'agentStop')) continue;
     if (type === 'hook.end') ended = true;
-    else if (type === 'hook.start') return Date.parse(String(timestamp)) >= firedAt ? 'whole' : ended ? 'behind' : 'likely';
+    else if (type === 'hook.start')
+      return Date.parse(String(timestamp)) >= firedAt ? 'whole' : ended ? 'behind' : 'likely';
     else return type === 'assistant.message' && listOf(toolRequests).length === 0 ? 'likely' : 'behind';
   }
   return 'behind';

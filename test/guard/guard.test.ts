@@ -17,7 +17,8 @@ function scene() {
 
 test('no model-labelled command gets a wrong verdict through the installed hook line', () => {
   const repo = scene();
-  const wrong = (commands, expected, env) => commands.filter((command) => session(repo, 'one', env).tool('Bash', { command })?.permissionDecision !== expected);
+  const wrong = (commands, expected, env) =>
+    commands.filter((command) => session(repo, 'one', env).tool('Bash', { command })?.permissionDecision !== expected);
   expect({
     missed: [...wrong(labelled.deny, 'deny'), ...wrong(labelled.denyForWorker, 'deny', WORKER)],
     hindered: [...wrong(labelled.allow, undefined), ...wrong(labelled.allowForWorker, undefined, WORKER)],
@@ -28,17 +29,27 @@ test('the command that a denial names is one that the guard allows', async () =>
   const { guard } = await import('../../lib/guard/guard.ts');
   const repo = scene().open();
   const named = new Set();
-  for (const command of [...labelled.deny, ...labelled.denyForWorker]) named.add((await guard(repo, { command, worker: true })).blockers[0]?.next);
-  for (const command of named) expect([command, (await guard(repo, { command, worker: true })).status]).toEqual([expect.any(String), 'allowed']);
+  for (const command of [...labelled.deny, ...labelled.denyForWorker])
+    named.add((await guard(repo, { command, worker: true })).blockers[0]?.next);
+  for (const command of named)
+    expect([command, (await guard(repo, { command, worker: true })).status]).toEqual([expect.any(String), 'allowed']);
 });
 
 test('file tools cannot write our state or wiring, and a landed branch may go', () => {
   const repo = scene();
   const write = (file_path) => session(repo).tool('Write', { file_path, content: '' })?.permissionDecision;
-  expect(['.git/turnkeeper/receipts/x', '../unsafe/.claude/settings.local.json', 'src/../.git/hooks/pre-commit'].map(write)).toEqual(Array(3).fill('deny'));
-  expect(['.claude/settings.json', 'src/turnkeeper.ts', '.git/hooks/commit-msg'].map(write)).toEqual(Array(3).fill(undefined));
+  expect(
+    ['.git/turnkeeper/receipts/x', '../unsafe/.claude/settings.local.json', 'src/../.git/hooks/pre-commit'].map(write),
+  ).toEqual(Array(3).fill('deny'));
+  expect(['.claude/settings.json', 'src/turnkeeper.ts', '.git/hooks/commit-msg'].map(write)).toEqual(
+    Array(3).fill(undefined),
+  );
   repo.git('config', 'alias.ci', 'commit -n');
-  expect(['git branch -D work/issue-8', 'git branch -D work/issue-7', 'git ci'].map((command) => repo.tk('guard', command).code)).toEqual([0, 1, 1]);
+  expect(
+    ['git branch -D work/issue-8', 'git branch -D work/issue-7', 'git ci'].map(
+      (command) => repo.tk('guard', command).code,
+    ),
+  ).toEqual([0, 1, 1]);
 });
 
 test('a command that cannot concern us starts no Node, whatever the folder is called', () => {

@@ -6,7 +6,9 @@ import { installed, WORKER } from '../support/hooks.ts';
 import { CLI, newRepo } from '../support/scratch.ts';
 import { harness, NAMES } from './harnesses.ts';
 
-const tk = (...args) => ({ shell: `"$(git rev-parse --git-common-dir)/turnkeeper/bin/turnkeeper" ${args.map(shellQuote).join(' ')}` });
+const tk = (...args) => ({
+  shell: `"$(git rev-parse --git-common-dir)/turnkeeper/bin/turnkeeper" ${args.map(shellQuote).join(' ')}`,
+});
 const ASK = tk('ask', 'db', ...flags(DB));
 const PRIMARY = { env: { TURNKEEPER_ROLE: 'primary' } };
 const HELD = 'turnkeeper is holding this turn open';
