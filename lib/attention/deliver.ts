@@ -1,8 +1,12 @@
 import { LIMITS } from '../base/limits.ts';
+import { oneLine } from '../base/text.ts';
 import type { Repo } from '../git/repo.ts';
-import { missingParts, readReply, relaysWait } from '../receipts/relay.ts';
+import { missingParts, relaysWait } from '../receipts/relay.ts';
+import { readReply } from '../receipts/reply.ts';
 import { listReceipts, storeReceipts } from '../receipts/store.ts';
+import { visibleText } from '../receipts/words.ts';
 import { readAttention } from './attention.ts';
+import { describeBriefing } from './describe.ts';
 import { type Attention, type DecisionItem, itemsOf, type WaitItem } from './items.ts';
 
 export type Relayable = DecisionItem | WaitItem;
@@ -10,24 +14,27 @@ export type Relayable = DecisionItem | WaitItem;
 /** For each of `items`, what a reply lacks. An empty list means that it relays the item. */
 export function checkRelay(attention: Attention, items: Relayable[], text: string): Map<Relayable, string[]> {
   if (items.length === 0) return new Map();
-  const reply = readReply(text.slice(-LIMITS.reply));
-  const decisions = items.filter((item) => item.kind === 'decision');
+  const visible = visibleText(text.slice(-LIMITS.reply));
+  // Our own wording always counts, however odd the briefing.
+  const flat = oneLine(visible);
+  const isQuoted = (item: DecisionItem) =>
+    flat.includes(oneLine(item.choice)) && flat.includes(oneLine(describeBriefing(item)));
+  const unsure = items.filter((item) => item.kind === 'wait' || !isQuoted(item));
+  const checked = new Map(items.map((item) => [item, [] as string[]]));
+  if (unsure.length === 0) return checked;
+
+  const reply = readReply(visible);
+  const decisions = unsure.filter((item) => item.kind === 'decision');
   const asked = new Set(decisions);
   const missing = missingParts(
     reply,
     decisions,
     itemsOf(attention, 'decision').filter((item) => !asked.has(item)),
-  ).values();
-  return new Map(
-    items.map((item) => [
-      item,
-      item.kind === 'decision'
-        ? (missing.next().value ?? [])
-        : relaysWait(reply, item.title)
-          ? []
-          : ['what is awaited'],
-    ]),
   );
+  for (const [index, decision] of decisions.entries()) checked.set(decision, missing[index] ?? []);
+  for (const item of unsure)
+    if (item.kind === 'wait' && !relaysWait(reply, item.title)) checked.set(item, ['what is awaited']);
+  return checked;
 }
 
 export const undelivered = ({ items }: Attention): Relayable[] =>

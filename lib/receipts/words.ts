@@ -52,6 +52,7 @@ const SPACED = '0-9a-z\\u00c0-\\u02af\\u0300-\\u0963\\u0966-\\u0dff\\u10a0-\\u17
 // Ranges, because Unicode property classes take longer to compile than a hook has to spare.
 const WORD = new RegExp(`([${UNSPACED}]+)|\\d+(?:\\.\\d+)+|\\d+|[${SPACED.slice(3)}][${SPACED}]*(?:\\+\\+|#)?`, 'g');
 
+const WRAPPED = new RegExp(`(?<=[${UNSPACED}])\\n(?=[${UNSPACED}])`, 'g');
 const known = new Map<string, string>();
 
 export function termsOf(text: string, { keepFiller = false } = {}): string[] {
@@ -60,13 +61,28 @@ export function termsOf(text: string, { keepFiller = false } = {}): string[] {
     .toLowerCase()
     .replace(/\b(?:ca|wo)?n['’]t\b|n['’]t\b/g, ' not')
     .replace(/(?<=\d),(?=\d{3})|[*`\u200b\u00ad]/g, '')
-    .replace(new RegExp(`(?<=[${UNSPACED}])\\n(?=[${UNSPACED}])`, 'g'), '');
+    .replace(WRAPPED, '');
   const terms: string[] = [];
   for (const [word, run] of clean.matchAll(WORD)) {
     if (run) for (let at = 0; at < Math.max(run.length - 1, 1); at++) terms.push(run.slice(at, at + 2));
     else if (keepFiller || !FILLER.has(word)) terms.push(termOf(word));
   }
   return terms;
+}
+
+/** A part's distinct terms. One made of nothing but small words, such as "Do it", is matched on those. */
+export function partTerms(text: string): string[] {
+  const terms = termsOf(text);
+  return [...new Set(terms.length ? terms : termsOf(text, { keepFiller: true }))];
+}
+
+/** Where terms are pairs of characters, one changed character costs two of them. */
+export const slack = (text: string): number => (new RegExp(`[${UNSPACED}]`).test(text) ? 0.8 : 1);
+
+/** The terms that tell an option from the others. */
+export function keyTerms(option: string, options: string[]): string[] {
+  const elsewhere = new Set(options.filter((each) => each !== option).flatMap(partTerms));
+  return partTerms(option).filter((term) => !elsewhere.has(term));
 }
 
 /** Numbers and names, which no rewording changes. */
@@ -97,6 +113,7 @@ function stem(word: string): string {
   return word
     .replace(/(?<=..)ies$|(?<=..)ied$/, 'y')
     .replace(/(?<=[^su])s$/, '')
+    .replace(/(?<=..)(?:enc(?=e$)|iz(?=[aei])|our)/, (spelling) => ({ enc: 'ens', iz: 'is' })[spelling] ?? 'or')
     .replace(/(?<=...)(?:ation|ating|ated|ate|ment|ing|ion|ed|ly|er|est|al)$/, '')
     .replace(/(?<=..)e$/, '')
     .replace(/([^aeiou\d])\1$/, '$1');

@@ -1,5 +1,9 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { missingParts, readReply } from '../../lib/receipts/relay.ts';
+import { describeBriefing } from '../../lib/attention/describe.ts';
+import { missingParts } from '../../lib/receipts/relay.ts';
+import { readReply } from '../../lib/receipts/reply.ts';
+import { DB, LOGO, relay } from '../support/fixtures.ts';
 import first from './replies.json';
 import second from './replies-second.json';
 
@@ -21,4 +25,63 @@ test.each([
   const refused = faithful.filter(({ missing }) => missing.length);
   expect(judged.filter((reply) => !reply.faithful && reply.missing.length === 0)).toEqual([]);
   expect(refused.length, JSON.stringify(refused, null, 1)).toBeLessThanOrEqual(faithful.length * 0.05);
+});
+
+const briefing = ({ 'why-now': whyNow, 'cost-of-waiting': costOfWaiting, option: options, ...rest }) => ({
+  ...rest,
+  whyNow,
+  costOfWaiting,
+  options,
+});
+const [db, logo] = [briefing(DB), briefing(LOGO)];
+const lacks = (text, decisions = [db], others = []) => missingParts(readReply(text), decisions, others);
+const stakes = 'Which database should hold the orders? The schema is written this afternoon. Checkout work is stalled.';
+const both = `${stakes}\n1. Postgres on the shared cluster\n2. SQLite beside each service\n`;
+
+test.each([
+  [both, 'the recommendation'],
+  [`${both}I recommend SQLite, because writes are concurrent.`, 'the recommendation'],
+  [`${both}I would not recommend Postgres.`, 'the recommendation'],
+  [`${both}I'd like your call on Postgres.`, 'the recommendation'],
+  [`${both}I suggest Postgres or SQLite.`, 'the recommendation'],
+  [
+    `${stakes}\n1. SQLite beside each service\n2. Postgres on the shared cluster\nI recommend option 1.`,
+    'the recommendation',
+  ],
+  [`${stakes}\n- SQLite beside each service\n\nI recommend Postgres on the shared cluster.`, 'option 1'],
+  [relay(DB).replace('orders', 'invoices'), 'the choice'],
+  [`Done. <!-- ${relay(DB)}`, 'the choice'],
+])('%j lacks %s', (text, part) => expect(lacks(text)).toEqual([[part]]));
+
+test('in a reply about several decisions, each is judged on its own words', () => {
+  expect(lacks(`${relay(DB)}\n\n${relay(LOGO)}`, [db, logo])).toEqual([[], []]);
+  const twin = { ...DB, title: 'Invoices database', choice: 'Which database should hold the invoices?' };
+  expect(lacks(relay(twin), [db, briefing(twin)])).toEqual([['the choice'], []]);
+  expect(lacks(`${relay(twin)}\n\n${DB.choice}`, [db, briefing(twin)])[0]).toContain('option 2');
+});
+
+test('our own view of any decisions, wrapped at any width, relays every one of them', () => {
+  const all = [first, second].flatMap(({ cases }) => cases.map(({ decision }) => decision));
+  const wrapped = (text, width) => text.replace(new RegExp(`(.{${width},}?) `, 'g'), '$1\n');
+  fc.assert(
+    fc.property(
+      fc.shuffledSubarray(all, { minLength: 1, maxLength: 6 }),
+      fc.integer({ min: 20, max: 200 }),
+      (some, width) => {
+        const view = some.map((decision) => wrapped(describeBriefing(decision), width)).join('\n\n');
+        expect(lacks(view, some)).toEqual(some.map(() => []));
+      },
+    ),
+    { seed: 1, numRuns: 200 },
+  );
+});
+
+test('the view of a decision with any one part taken out earns nothing', () => {
+  for (const { decision } of [...first.cases, ...second.cases]) {
+    const rows = describeBriefing(decision).split('\n');
+    for (const row of rows.slice(2)) {
+      const [missing] = lacks(rows.filter((each) => each !== row).join('\n'), [decision]);
+      expect(missing, row).not.toEqual([]);
+    }
+  }
 });
