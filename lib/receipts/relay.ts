@@ -1,6 +1,6 @@
 import type { Briefing } from '../board/briefing.ts';
 import { givesAdvice, recommendedOption } from './advice.ts';
-import { find, has, type Match, type Reply, type Where } from './reply.ts';
+import { CUE, find, has, type Match, type Reply, type Where } from './reply.ts';
 import { exactTerms, keyTerms, partTerms, slack, termsOf } from './words.ts';
 
 // A part counts as relayed when most of its terms stand close together in the reply. Each part uses up the terms
@@ -76,7 +76,7 @@ function lacking(reply: Reply, decision: Briefing, choice: Match, anchors: Match
       has(reply, keyTerms(option, options), where, enough) ? take(option, enough, where) : undefined;
     places[index] = within(inRow) ?? within(own) ?? [];
   }
-  missing.push(...absentOptions(reply, decision, places).map((index) => `option ${index + 1}`));
+  missing.push(...absentOptions(reply, decision, places, start).map((index) => `option ${index + 1}`));
   const beside: Where = (at) => near(at) && !taken.has(at) && (before < 0 || at > start);
   return recommend && !givesAdvice(reply, recommend, { options, places }, beside)
     ? [...missing, 'the recommendation']
@@ -87,17 +87,26 @@ function absentOptions(
   reply: Reply,
   { title, choice, options, recommend = '' }: Briefing,
   places: number[][],
+  asking: number,
 ): number[] {
   const advised = recommendedOption(recommend, options);
   const others = places.filter((_, index) => index !== advised);
   // "Postgres or SQLite?" gives both options, unless the reply goes on to list only some of them.
   const asked = partTerms(`${choice} ${title}`);
   if (others.flat().length === 0 && options.flatMap(partTerms).every((term) => asked.includes(term))) return [];
-  // A list lacks an option that only the recommendation under it names.
-  const isRow = (found: number[] = []) => found.some((at) => reply.spots[at]?.listed);
-  const isLeftOut =
-    others.every(isRow) && !isRow(places[advised]) && (places[advised]?.[0] ?? 0) > Math.max(...others.flat());
-  return [...options.keys()].filter((index) => !places[index]?.length || (index === advised && isLeftOut));
+  // A list lacks an option that is named only in a heading above it, or in the recommendation under it.
+  const isRow = (found: number[]) => found.some((at) => reply.spots[at]?.listed);
+  const isLeftOut = (index: number, [at = 0]: number[]) => {
+    const rest = places.filter((_, other) => other !== index);
+    if (!rest.every(isRow)) return false;
+    if (at > Math.max(...rest.flat())) return index === advised;
+    return (
+      at < asking && !reply.places.get(CUE)?.some((cue) => reply.spots[cue]?.sentence === reply.spots[at]?.sentence)
+    );
+  };
+  return places.flatMap((found, index) =>
+    found.length === 0 || (!isRow(found) && isLeftOut(index, found)) ? index : [],
+  );
 }
 
 /** A similar decision differs in just the words that say what it is about. Those recur, or are names. */
