@@ -5,8 +5,8 @@ import { build } from 'esbuild';
 const { version, bin } = JSON.parse(readFileSync('package.json', 'utf8'));
 const commands = readdirSync('bin').flatMap((file) => (file.endsWith('.ts') ? [file.slice(0, -3)] : []));
 
-/** Each of these costs more to load than a whole hook, so it gets its own file, read on first use. */
-const HEAVY = ['zx', 'simple-git'];
+/** A turn's end needs none of these, so each gets a file of its own, which is read on first use. */
+const HEAVY = ['zx', 'simple-git', 'unbash', 'jsonc-parser'];
 
 /** @type {import('esbuild').Plugin} */
 const trim = {
@@ -59,6 +59,7 @@ await build({
   mainFields: ['module', 'main'],
   minifySyntax: true,
   minifyWhitespace: true,
+  minifyIdentifiers: !process.env.KEEP_NAMES,
   // A real import() would start Node's module loader, which the hot paths never otherwise need.
   supported: { 'dynamic-import': false },
   define: {
@@ -69,6 +70,12 @@ await build({
   plugins: [trim],
   logLevel: 'warning',
 });
+
+// esbuild leaves regular expressions unescaped. Plain ASCII is read without decoding, and takes half the memory.
+for (const file of readdirSync('dist').filter((name) => name.endsWith('.cjs'))) {
+  const escaped = (/** @type {string} */ char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  writeFileSync(`dist/${file}`, readFileSync(`dist/${file}`, 'utf8').replace(/[\u0080-\uffff]/g, escaped));
+}
 
 for (const [name, file] of Object.entries(bin)) {
   const command = name.split('-')[1];

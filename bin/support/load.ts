@@ -13,7 +13,7 @@ export function load<Exports>(name: string, use = ''): Exports {
   const filename = `${__dirname}/${name}.cjs`;
   const cache = `${__dirname}/${name}.${use.replace(/\W/g, '')}.${BUILD}.${process.version}.${process.arch}.cache`;
   const cachedData = quietly(() => readFileSync(cache));
-  const source = readFileSync(filename, 'utf8');
+  const source = readFileSync(filename, 'latin1');
   const script = new Script(`(function (module, exports, require, __dirname, __filename) {${source}\n})`, {
     filename,
     cachedData,

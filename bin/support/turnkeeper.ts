@@ -9,12 +9,15 @@ const script = (name: string) =>
     name === 'attention' ? argv.find((word) => /^--(status|line)$/.test(word)) : '',
   ).default;
 
+// Output is written synchronously, so nothing is lost by sparing Node its last collection of garbage.
+const start = ({ main }: Pick<Script, 'main'>, args: string[]) => void main(args).then(() => process.exit());
+
 // Options may come before the command's name, as they do for git.
 const at = argv.findIndex((word, index) => !word.startsWith('-') && argv[index - 1] !== '-C');
 const name = argv[at];
 
 if (name === 'agent-hook' || name === 'git-hook') {
-  void load<Pick<Script, 'main'>>(name, argv[name === 'git-hook' ? 1 : 2]).main(argv.slice(1));
+  start(load(name, argv[name === 'git-hook' ? 1 : 2]), argv.slice(1));
 } else if (argv[0] === '--version') {
   console.log(VERSION);
 } else if (name === 'help' && COMMANDS.includes(argv[at + 1] ?? '')) {
@@ -25,9 +28,9 @@ if (name === 'agent-hook' || name === 'git-hook') {
     `Usage: turnkeeper [COMMAND] [--json] [-C DIR] [--help]\n\n${rows.join('\n')}\n\nExample: turnkeeper ask --help`,
   );
 } else if (name === undefined) {
-  void script('attention').main(argv);
+  start(script('attention'), argv);
 } else if (COMMANDS.includes(name)) {
-  void script(name).main(argv.toSpliced(at, 1));
+  start(script(name), argv.toSpliced(at, 1));
 } else {
   const message = `There is no command ${JSON.stringify(name)}. See turnkeeper --help.`;
   if (argv.includes('--json'))

@@ -1,4 +1,5 @@
 import { resolveObjects } from '../git/objects.ts';
+import type { Ref } from '../git/refs.ts';
 import { listRefs, readRefs, type Swap, swapRefs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { checkoutSettings, readSettings, type Settings } from '../trunk/settings.ts';
@@ -14,11 +15,12 @@ export interface Shared {
   settings: Settings;
 }
 
-export async function readShared(repo: Repo, listing?: Listing): Promise<Shared> {
+/** A caller that has just listed the arbiter, or this clone's `TRUNK_REFS`, passes what it got. */
+export async function readShared(repo: Repo, listing?: Listing, local?: Ref[]): Promise<Shared> {
   const remote = arbiterOf(repo);
-  if (!remote) return localShared(repo);
+  if (!remote) return localShared(repo, local);
   const { refs: remoteRefs, defaultBranch } = listing ?? (await listArbiter(repo, remote));
-  const listed = readRefs(repo, TRUNK_REFS).refs;
+  const listed = local ?? readRefs(repo, TRUNK_REFS).refs;
   const named = checkoutSettings(repo).trunk ?? defaultBranch ?? readTrunk(repo, listed).name;
   const [name, tip] = [`${FETCHED}heads/${named}`, remoteRefs.get(`refs/heads/${named}`)];
   const copies = listed.filter((ref) => ref.name.startsWith(FETCHED));
@@ -36,8 +38,8 @@ export async function readShared(repo: Repo, listing?: Listing): Promise<Shared>
 }
 
 /** The same from this clone alone, for callers that must not wait on the network. */
-export function localShared(repo: Repo): Shared {
-  const trunk = readTrunk(repo);
+export function localShared(repo: Repo, listed?: Ref[]): Shared {
+  const trunk = readTrunk(repo, listed);
   return { remote: undefined, remoteRefs: undefined, trunk, settings: readSettings(repo, trunk.tip) };
 }
 
@@ -57,7 +59,11 @@ export async function fetchObjects(repo: Repo, remote: string, oids: string[]): 
 
 /** Compare-and-swap on shared refs, in one batch. Each swap wins or loses by itself. */
 export async function swapShared(repo: Repo, { remote }: Shared, swaps: Swap[]): Promise<SwapOutcome[]> {
-  if (remote) return pushSwaps(repo, remote, swaps);
+  if (remote) {
+    // Apart, each deletion makes the server write its whole list of refs again.
+    const together = swaps.length > 1 ? await pushSwaps(repo, remote, swaps, true) : undefined;
+    return together?.every(({ status }) => status === 'done') ? together : pushSwaps(repo, remote, swaps);
+  }
   const outcomes = new Map<Swap, SwapOutcome>();
   for (let left = swaps; !swapRefs(repo, left); left = swaps.filter((swap) => !outcomes.has(swap))) {
     const refs = listRefs(

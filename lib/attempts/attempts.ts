@@ -5,43 +5,46 @@ import { cli } from '../base/cli.ts';
 import { listFolder, removeFile, writeAtomic } from '../base/files.ts';
 import { type Item, parseItem } from '../base/items.ts';
 import { Refusal } from '../base/refusal.ts';
+import { compare } from '../base/text.ts';
 import { openCheckout, type Repo } from '../git/repo.ts';
 import { linkedGitDirs, listWorktrees } from '../git/worktrees.ts';
 import { readJson, timestamp, v1, writeJson } from '../records/json.ts';
 
-const attemptSchema = z.object({
-  v: v1,
-  /** `<entry>.<random>`. */
-  id: z.string(),
-  item: z.string(),
-  branch: z.string(),
-  /** Where the branch left the trunk. A continued attempt keeps its predecessor's. */
-  base: z.string(),
-  /** The branch's tip when this attempt began. */
-  from: z.string(),
-  /** The branch as this attempt last saw it on the arbiter, which is the lease for its next push. */
-  pushed: z.optional(z.string()),
-  startedAt: timestamp,
-  /** The checkout's path when it was claimed. `attemptsAt` still finds the attempt after a move. */
-  checkout: z.string(),
-  /** The lock commit, stored before the swap. Whoever has it owns the lock. A review has none. */
-  lock: z.optional(z.string()),
-  /**
-   * claiming: the claim has not finished. active: at work. submitted: complete, and locked until it is on the
-   * trunk. ended: the lock is gone. review: a checkout of someone's submission.
-   */
-  state: z.enum(['claiming', 'active', 'submitted', 'ended', 'review']),
-  /** HEAD at the last `complete`, or the commit under review. */
-  submitted: z.optional(z.string()),
-  /** Where the submission leaves the trunk. */
-  submittedOn: z.optional(z.string()),
-  /** The report of an agent that said it was finished but could not run `complete` itself. */
-  report: z.optional(z.string()),
-  /** The decision that it was bounced with. */
-  asked: z.optional(z.string()),
-  endedAt: z.optional(timestamp),
-  outcome: z.optional(z.enum(['released', 'bounced', 'requeued', 'finished'])),
-});
+const attemptSchema = z.lazy(() =>
+  z.object({
+    v: v1,
+    /** `<entry>.<random>`. */
+    id: z.string(),
+    item: z.string(),
+    branch: z.string(),
+    /** Where the branch left the trunk. A continued attempt keeps its predecessor's. */
+    base: z.string(),
+    /** The branch's tip when this attempt began. */
+    from: z.string(),
+    /** The branch as this attempt last saw it on the arbiter, which is the lease for its next push. */
+    pushed: z.optional(z.string()),
+    startedAt: timestamp,
+    /** The checkout's path when it was claimed. `attemptsAt` still finds the attempt after a move. */
+    checkout: z.string(),
+    /** The lock commit, stored before the swap. Whoever has it owns the lock. A review has none. */
+    lock: z.optional(z.string()),
+    /**
+     * claiming: the claim has not finished. active: at work. submitted: complete, and locked until it is on the
+     * trunk. ended: the lock is gone. review: a checkout of someone's submission.
+     */
+    state: z.enum(['claiming', 'active', 'submitted', 'ended', 'review']),
+    /** HEAD at the last `complete`, or the commit under review. */
+    submitted: z.optional(z.string()),
+    /** Where the submission leaves the trunk. */
+    submittedOn: z.optional(z.string()),
+    /** The report of an agent that said it was finished but could not run `complete` itself. */
+    report: z.optional(z.string()),
+    /** The decision that it was bounced with. */
+    asked: z.optional(z.string()),
+    endedAt: z.optional(timestamp),
+    outcome: z.optional(z.enum(['released', 'bounced', 'requeued', 'finished'])),
+  }),
+);
 
 export type Attempt = z.infer<typeof attemptSchema>;
 
@@ -116,4 +119,4 @@ export function checkoutOf(repo: Repo, attempt: Attempt): Repo | undefined {
   return path && existsSync(join(path, '.git')) ? openCheckout(repo, path) : undefined;
 }
 
-const byStart = (a: Attempt, b: Attempt) => a.startedAt.localeCompare(b.startedAt);
+const byStart = (a: Attempt, b: Attempt) => compare(a.startedAt, b.startedAt);

@@ -7,21 +7,23 @@ import { now } from '../base/time.ts';
 import type { Repo } from '../git/repo.ts';
 import { readJson, timestamp, v1, writeJson } from '../records/json.ts';
 
-const jobSchema = z.object({
-  v: v1,
-  /** A job has its attempt's id. */
-  attempt: z.string(),
-  item: z.string(),
-  command: z.array(z.string()),
-  runner: z.object({ pid: z.number(), started: z.string() }),
-  startedAt: timestamp,
-  deadline: z.optional(timestamp),
-  state: z.enum(['running', 'ended']),
-  endedAt: z.optional(timestamp),
-  outcome: z.optional(z.string()),
-  exitCode: z.optional(z.number()),
-  signal: z.optional(z.string()),
-});
+const jobSchema = z.lazy(() =>
+  z.object({
+    v: v1,
+    /** A job has its attempt's id. */
+    attempt: z.string(),
+    item: z.string(),
+    command: z.array(z.string()),
+    runner: z.object({ pid: z.number(), started: z.string() }),
+    startedAt: timestamp,
+    deadline: z.optional(timestamp),
+    state: z.enum(['running', 'ended']),
+    endedAt: z.optional(timestamp),
+    outcome: z.optional(z.string()),
+    exitCode: z.optional(z.number()),
+    signal: z.optional(z.string()),
+  }),
+);
 
 export type Job = z.infer<typeof jobSchema>;
 

@@ -1,11 +1,13 @@
 import { listUnfinished } from '../attempts/end.ts';
 import { cli } from '../base/cli.ts';
 import type { Unreadable } from '../base/refusal.ts';
+import { compare } from '../base/text.ts';
 import { DAY, since } from '../base/time.ts';
 import { type Briefing, briefingOf } from '../board/briefing.ts';
-import { type Decision, keyOf, OPEN, type Wait } from '../board/records.ts';
-import { ofKind, parseBoard, readBoard } from '../board/store.ts';
-import { readRefs } from '../git/refs.ts';
+import { readOpenBoard } from '../board/listing.ts';
+import type { Decision, Wait } from '../board/records.ts';
+import type { Board } from '../board/store.ts';
+import { ofKind } from '../board/store.ts';
 import type { Repo } from '../git/repo.ts';
 import { checkoutRoots } from '../git/worktrees.ts';
 import { byItem } from '../ledger/gates.ts';
@@ -30,20 +32,15 @@ const REVIEW_AFTER = 14 * DAY;
 const ORDER = ['decision', 'prompt', 'suspicious', 'wait'];
 
 /** What needs the human, derived from this clone's records. Every view, hook and adapter shows this one result. */
-export function readAttention(repo: Repo): Attention {
+export function readAttention(repo: Repo, { afresh = false } = {}): Attention {
   const problems: Unreadable[] = [];
   const from = <T>(source: string, read: () => T[]): T[] => readSource(problems, source, read) ?? [];
   // Outboxes come before the board, so that an entry being published is seen in one place or the other.
   const posted = from('the outboxes', () => readOutboxes(repo, checkoutRoots(repo), problems));
   const unfinished = from('the attempts', () => listUnfinished(repo));
-  const patterns = [
-    `${OPEN}decision`,
-    `${OPEN}wait`,
-    ...TRUNK_REFS,
-    ...(unfinished.length ? ['refs/heads/work/'] : []),
-  ];
-  const listing = readSource(problems, 'the board', () => readRefs(repo, patterns)) ?? { refs: [], broken: [] };
-  const board = parseBoard(listing);
+  const others = [...TRUNK_REFS, ...(unfinished.length ? ['refs/heads/work/'] : [])];
+  const nothing = { records: [], unreadable: [], listing: { refs: [], broken: [] } };
+  const { listing, ...board } = readSource(problems, 'the board', () => readOpenBoard(repo, others, afresh)) ?? nothing;
   problems.push(...board.unreadable);
   const tip = readSource(problems, 'the trunk', () => readTrunk(repo, listing.refs).tip);
   problems.push(
@@ -54,7 +51,7 @@ export function readAttention(repo: Repo): Attention {
 
   const items: AttentionItem[] = [
     ...withOutboxes([...ofKind(board, 'decision').map(fromDecision), ...ofKind(board, 'wait').map(fromWait)], posted),
-    ...from('the ledger', () => fromLedger(repo, tip, problems)),
+    ...from('the ledger', () => fromLedger(repo, tip, board, problems)),
     ...from('the waiting sessions', () => listPrompts(repo, problems)).map(({ v: _, ...prompt }) => ({
       ...prompt,
       kind: 'prompt' as const,
@@ -66,9 +63,9 @@ export function readAttention(repo: Repo): Attention {
   ];
   const receipts = new Set(from('the receipts', () => [...listReceipts(repo)]));
   for (const item of items) if ('receipt' in item) item.delivered = receipts.has(item.receipt);
-  const key = (item: AttentionItem) => `${ORDER.indexOf(item.kind)}${item.since ?? ''}`;
+  const byAge = ({ since: a = '' }, { since: b = '' }) => compare(a, b);
   return attentionOf(
-    items.sort((a, b) => Number(key(a) > key(b)) - Number(key(a) < key(b))),
+    ORDER.flatMap((kind) => items.filter((item) => item.kind === kind).sort(byAge)),
     problems,
   );
 }
@@ -139,14 +136,13 @@ function withOutboxes(items: (DecisionItem | WaitItem)[], posted: Posted[]): Att
   return [...all.values()];
 }
 
-function fromLedger(repo: Repo, tip: string | undefined, problems: Unreadable[]): AttentionItem[] {
+function fromLedger(repo: Repo, tip: string | undefined, board: Board, problems: Unreadable[]): AttentionItem[] {
   const { entries, unreadable } = readMarked(repo, tip);
   const asking = [...entries.values()].filter(
     (entry) => pendingQuestions(entry).length || unappliedAnswers(entry).length,
   );
-  const refs = asking.length > 50 ? [`${OPEN}item`] : asking.map(({ item }) => OPEN + keyOf('item', item.entry));
-  const board = asking.length ? readBoard(repo, refs) : { records: [], unreadable: [] };
-  problems.push(...unreadable, ...board.unreadable);
+  problems.push(...unreadable);
+  if (asking.length === 0) return [];
   const { answers } = byItem(board);
   return asking.flatMap((entry) => {
     const { id } = entry.item;

@@ -55,7 +55,7 @@ async function survey(repo: Repo, needShared: boolean): Promise<{ attention: Att
       problem: source.startsWith('the arbiter') ? `${problem.replace(/\.?$/, '.')} ${age}` : problem,
     });
   }
-  const { items, unreadable } = readAttention(repo);
+  const { items, unreadable } = readAttention(repo, { afresh: true });
   const more = forgottenItems(repo, problems);
   const sources = new Map([...problems, ...unreadable].map((each) => [each.source, each]));
   return { attention: attentionOf([...items, ...more], [...sources.values()]), shared };

@@ -55,10 +55,11 @@ export function quietly<T>(action: () => T): T | undefined {
 
 /** Reads a file descriptor to its end, and refuses as soon as it passes `limit` bytes. */
 export function readLimited(descriptor: number, limit: number, what: string): string {
-  const buffer = Buffer.allocUnsafe(limit + 1);
+  const [chunks, chunk] = [[] as Buffer[], Buffer.allocUnsafe(65_536)];
   for (let size = 0; size <= limit; ) {
-    const read = whenReady(() => readSync(descriptor, buffer, size, buffer.length - size, null));
-    if (read === 0) return buffer.toString('utf8', 0, size);
+    const read = whenReady(() => readSync(descriptor, chunk));
+    if (read === 0) return Buffer.concat(chunks).toString();
+    chunks.push(Buffer.from(chunk.subarray(0, read)));
     size += read;
   }
   throw usageError(`${what} is larger than the limit of ${limit / 1024} KB.`);

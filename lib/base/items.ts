@@ -21,8 +21,11 @@ const TYPES = new Map<string, ItemType>([
 
 export const SLUG_RULE = 'up to 120 letters, digits, dots, dashes and underscores, with a letter or digit at each end';
 
+// The second pattern is slow to compile, and most slugs never reach it.
 export const isSlug = (text: string): boolean =>
-  /^[\p{L}\p{N}](?:[\p{L}\p{M}\p{N}._-]{0,118}[\p{L}\p{M}\p{N}])?$/u.test(text) && !/\.\.|\.lock$/.test(text);
+  (/^[a-z\d](?:[\w.-]{0,118}[a-z\d])?$/i.test(text) ||
+    /^[\p{L}\p{N}](?:[\p{L}\p{M}\p{N}._-]{0,118}[\p{L}\p{M}\p{N}])?$/u.test(text)) &&
+  !/\.\.|\.lock$/.test(text);
 
 export const itemOf = (type: ItemType, slug: string): Item => ({
   type,

@@ -1,7 +1,9 @@
-import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { quietly, readText } from './files.ts';
 import { lines } from './text.ts';
+
+/** Loaded on use, since most tool calls are judged without starting anything. */
+export const childProcess = (): typeof import('node:child_process') => require('node:child_process');
 
 /** A pid with its start time, so that a reused pid is not mistaken for the process that had it. */
 export interface ProcessMark {
@@ -35,7 +37,7 @@ export function listProcesses(only?: number): Process[] {
     });
   }
   const args = ['-o', 'state=,pid=,ppid=,pgid=,lstart=', ...(only === undefined ? ['-A'] : ['-p', String(only)])];
-  const { stdout } = spawnSync('ps', args, {
+  const { stdout } = childProcess().spawnSync('ps', args, {
     encoding: 'utf8',
     env: { PATH: '/bin:/usr/bin', LC_ALL: 'C', TZ: 'UTC' },
   });

@@ -16,6 +16,9 @@ export const normalise = (text: string): string => text.replace(/^\uFEFF/, '').r
 export const clip = (text: string, limit: number): string =>
   text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\uD800-\uDBFF]$/, '')}…`;
 
+/** For times and ids. `localeCompare` would spend a third of a hook's budget on loading its tables. */
+export const compare = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
+
 export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? '' : 's'}`;
 
 export const lines = (text: string): string[] => text.split('\n').filter(Boolean);

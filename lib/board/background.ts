@@ -1,8 +1,8 @@
-import { spawn } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { contactFile } from '../arbiter/remote.ts';
 import { quietly, writeAtomic } from '../base/files.ts';
+import { childProcess } from '../base/processes.ts';
 import { SECOND } from '../base/time.ts';
 import type { Repo } from '../git/repo.ts';
 
@@ -17,12 +17,13 @@ export function syncInBackground(repo: Repo, { urgent = false, args = [] as stri
     if (!urgent && Math.abs(Date.now() - (modified(started) ?? 0)) < PAUSE) return;
     writeAtomic(started, '');
     const env = { ...repo.env, TURNKEEPER_JOB: undefined, GIT_INDEX_FILE: undefined };
-    spawn(join(repo.stateDir, 'bin/turnkeeper'), ['sync', ...args], {
-      cwd: repo.cwd,
-      env,
-      detached: true,
-      stdio: 'ignore',
-    })
+    childProcess()
+      .spawn(join(repo.stateDir, 'bin/turnkeeper'), ['sync', ...args], {
+        cwd: repo.cwd,
+        env,
+        detached: true,
+        stdio: 'ignore',
+      })
       .on('error', () => {})
       .unref();
   });

@@ -5,16 +5,16 @@ import { usageError } from '../base/refusal.ts';
 import { oneLine } from '../base/text.ts';
 
 /** What the human needs in order to decide. A question that skipped `ask` has only the first two parts. */
-export const briefingShape = {
+export const briefingShape = () => ({
   title: z.string(),
   choice: z.string(),
   whyNow: z.optional(z.string()),
   costOfWaiting: z.optional(z.string()),
   options: z.array(z.string()),
   recommend: z.optional(z.string()),
-};
+});
 
-export type Briefing = z.infer<z.ZodMiniObject<typeof briefingShape>>;
+export type Briefing = z.infer<z.ZodMiniObject<ReturnType<typeof briefingShape>>>;
 
 /** Checks that every part is there, and puts each on one line. */
 export function fullBriefing(given: Partial<Briefing>): Briefing {

@@ -1,31 +1,36 @@
 import * as z from 'zod/mini';
+import { compare } from '../base/text.ts';
 import { timestamp, v1 } from '../records/json.ts';
 import { briefingShape } from './briefing.ts';
 
 const text = z.string();
 const maybe = z.optional(text);
 
-export const askerSchema = z.object({
-  role: z.enum(['primary', 'worker', 'subagent']),
-  session: maybe,
-  branch: maybe,
-  /** A fingerprint of the checkout, since its path is nobody else's business. */
-  checkout: maybe,
-  attempt: maybe,
-});
+export const askerSchema = z.lazy(() =>
+  z.object({
+    role: z.enum(['primary', 'worker', 'subagent']),
+    session: maybe,
+    branch: maybe,
+    /** A fingerprint of the checkout, since its path is nobody else's business. */
+    checkout: maybe,
+    attempt: maybe,
+  }),
+);
 
-const endingSchema = z.object({
-  uid: text,
-  at: timestamp,
-  how: z.enum(['answered', 'withdrawn', 'cleared']),
-  /** The wording that was answered. */
-  question: text,
-  answer: maybe,
-  option: z.optional(z.number()),
-  by: maybe,
-});
+const endingSchema = z.lazy(() =>
+  z.object({
+    uid: text,
+    at: timestamp,
+    how: z.enum(['answered', 'withdrawn', 'cleared']),
+    /** The wording that was answered. */
+    question: text,
+    answer: maybe,
+    option: z.optional(z.number()),
+    by: maybe,
+  }),
+);
 
-const raised = {
+const raised = () => ({
   v: v1,
   id: text,
   /** Names one opening of the key. */
@@ -40,36 +45,42 @@ const raised = {
   closed: z.optional(endingSchema),
   /** How earlier openings ended, and answers that lost a race. */
   earlier: z.array(endingSchema),
-};
-
-const decisionSchema = z.object({ kind: z.literal('decision'), ...raised, ...briefingShape, blocks: z.array(text) });
-
-const waitSchema = z.object({ kind: z.literal('wait'), ...raised, title: text, nextCheck: timestamp });
-
-const answerSchema = z.object({
-  /** The opening or ledger question that it answers. */
-  key: text,
-  question: text,
-  answer: text,
-  at: timestamp,
 });
+
+const decisionSchema = z.lazy(() =>
+  z.object({ kind: z.literal('decision'), ...raised(), ...briefingShape(), blocks: z.array(text) }),
+);
+
+const waitSchema = z.lazy(() => z.object({ kind: z.literal('wait'), ...raised(), title: text, nextCheck: timestamp }));
+
+const answerSchema = z.lazy(() =>
+  z.object({
+    /** The opening or ledger question that it answers. */
+    key: text,
+    question: text,
+    answer: text,
+    at: timestamp,
+  }),
+);
 
 /** What every clone should know about an item, beyond the ledger. Its `id` is the item's entry. */
-const itemSchema = z.object({
-  kind: z.literal('item'),
-  v: v1,
-  id: text,
-  updatedAt: timestamp,
-  answers: z.array(answerSchema),
-  /** Set while an issue waits for its next attempt. */
-  resume: z.optional(z.boolean()),
-  /** Runs in a row that ended with no outcome. */
-  failures: z.optional(z.number()),
-  submission: z.optional(z.object({ lock: text, head: text, base: text })),
-  closed: z.optional(z.boolean()),
-});
+const itemSchema = z.lazy(() =>
+  z.object({
+    kind: z.literal('item'),
+    v: v1,
+    id: text,
+    updatedAt: timestamp,
+    answers: z.array(answerSchema),
+    /** Set while an issue waits for its next attempt. */
+    resume: z.optional(z.boolean()),
+    /** Runs in a row that ended with no outcome. */
+    failures: z.optional(z.number()),
+    submission: z.optional(z.object({ lock: text, head: text, base: text })),
+    closed: z.optional(z.boolean()),
+  }),
+);
 
-export const recordSchema = z.discriminatedUnion('kind', [decisionSchema, waitSchema, itemSchema]);
+export const recordSchema = z.lazy(() => z.discriminatedUnion('kind', [decisionSchema, waitSchema, itemSchema]));
 
 export type Asker = z.infer<typeof askerSchema>;
 export type Ending = z.infer<typeof endingSchema>;
@@ -98,5 +109,5 @@ export const refsOfKey = (key: string): string[] => [OPEN + key, CLOSED + key];
 /** Enough endings to tell a reopened key from a stale copy. Older ones stay in the ref's history. */
 export const lastEndings = (endings: (Ending | undefined)[]): Ending[] =>
   [...new Map(endings.flatMap((each) => (each ? [[`${each.uid} ${each.at}`, each] as const] : []))).values()]
-    .sort((a, b) => a.at.localeCompare(b.at))
+    .sort((a, b) => compare(a.at, b.at))
     .slice(-20);

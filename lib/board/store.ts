@@ -1,4 +1,5 @@
 import { Refusal, type Unreadable } from '../base/refusal.ts';
+import { compare } from '../base/text.ts';
 import { writeCommits } from '../git/commits.ts';
 import { type Ref, type RefListing, readRefs, type Swap, swapRefs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
@@ -89,7 +90,7 @@ function readStored(repo: Repo, keys: string[]): Map<string, { ref: Ref; record:
   const damaged = broken.find((name) => stored.has(keyOfRef(name)));
   if (damaged) throw unreadable(damaged, 'git cannot follow this ref');
   const found = refs.map((ref) => ({ ref, record: parseRecord(ref) }));
-  for (const each of found.sort((a, b) => a.record.updatedAt.localeCompare(b.record.updatedAt))) {
+  for (const each of found.sort((a, b) => compare(a.record.updatedAt, b.record.updatedAt))) {
     // A kill in the middle of a transaction can leave both refs. The later record is the true one.
     const stale = stored.get(keyOfRef(each.ref.name))?.ref;
     if (stale) swapRefs(repo, [{ ref: stale.name, from: stale.oid, to: undefined }]);

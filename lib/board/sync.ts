@@ -1,5 +1,6 @@
 import { arbiterOf, arbiterRefused, listArbiter, pushSwaps } from '../arbiter/remote.ts';
 import { fetchObjects } from '../arbiter/shared.ts';
+import { quietly } from '../base/files.ts';
 import { messageOf, Refusal, type Unreadable } from '../base/refusal.ts';
 import { sleep } from '../base/time.ts';
 import { writeCommits } from '../git/commits.ts';
@@ -7,6 +8,7 @@ import { readHistory } from '../git/history.ts';
 import { listRefs, type Swap, swapRefs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { readSource } from '../records/sources.ts';
+import { readOpenBoard } from './listing.ts';
 import { mergeRecords } from './merge.ts';
 import { type BoardRecord, CLOSED, keyOf, keyOfRef, OPEN, refOf, refsOfKey } from './records.ts';
 import { isBoardRef, parseRecord, swapsTo } from './store.ts';
@@ -118,7 +120,10 @@ export const trySync = (repo: Repo, keys: string[]): Promise<string | undefined>
 export async function withSync<T>(repo: Repo, keys: string[], change: () => T): Promise<T & { unsent?: string }> {
   const failed = await trySync(repo, keys);
   const result = change();
-  return { ...result, unsent: failed ?? (await trySync(repo, keys)) };
+  const unsent = failed ?? (await trySync(repo, keys));
+  // This fills the cache, so that the next hook need not.
+  quietly(() => readOpenBoard(repo));
+  return { ...result, unsent };
 }
 
 const moves = ({ from, to }: Swap): boolean => from !== to;

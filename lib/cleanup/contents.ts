@@ -4,8 +4,7 @@ import { listFolder } from '../base/files.ts';
 import { lines } from '../base/text.ts';
 import { resolveObjects } from '../git/objects.ts';
 import { commitsOnlyIn } from '../git/refs.ts';
-import { GitError, git, nulSeparated, type Place } from '../git/run.ts';
-import { gitAsync } from '../git/run-async.ts';
+import { GitError, git, nulSeparated, type Place, tryGit } from '../git/run.ts';
 import { parseStatus, statusArgs } from '../git/status.ts';
 
 /** What removing a checkout would destroy. Paths start at its top. */
@@ -19,15 +18,16 @@ export interface Contents {
   hasSubmodules: boolean;
 }
 
-export async function readContents(place: Place): Promise<Contents> {
-  const ask = async (args: string[]) => {
-    const result = await gitAsync(place, args);
+/** What `readContents` needs git to say in a checkout. */
+export const QUESTIONS = [statusArgs(true), ['ls-files', '-v', '--stage', '-z']];
+
+export function readContents(place: Place, answers = QUESTIONS.map((args) => tryGit(place, args))): Contents {
+  const [status = '', index = ''] = answers.map((result, at) => {
     // git only warns about a folder that it cannot open, and what is in there is unknown.
     if (result.code !== 0 || /could not open|unable to access|Permission denied/.test(result.stderr))
-      throw new GitError(args, result);
+      throw new GitError(QUESTIONS[at] ?? [], result);
     return result.stdout;
-  };
-  const [status, index] = await Promise.all([ask(statusArgs(true)), ask(['ls-files', '-v', '--stage', '-z'])]);
+  });
   const files = nulSeparated(index).map((line) => {
     const [flag = '', mode, oid] = line.split(' ', 3);
     return { flag, mode, oid, path: line.slice(line.indexOf('\t') + 1) };
@@ -51,7 +51,7 @@ export async function readContents(place: Place): Promise<Contents> {
     if (!dotGit) contents.untracked.push(...listFolder(inside(path)).map((name) => `${path}/${name}`));
     else if (dotGit.isDirectory()) contents.nested.push(path);
     else {
-      const sub = await readContents({ ...place, cwd: inside(path) });
+      const sub = readContents({ ...place, cwd: inside(path) });
       for (const name of ['untracked', 'ignored', 'hidden', 'nested'] as const)
         contents[name].push(...sub[name].map((each) => `${path}/${each}`));
       contents.hasSubmodules = true;

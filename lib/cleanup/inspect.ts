@@ -3,16 +3,20 @@ import { join } from 'node:path';
 import { attemptsAt } from '../attempts/attempts.ts';
 import { writerBlocker } from '../attempts/writer.ts';
 import { cli } from '../base/cli.ts';
+import { quietly } from '../base/files.ts';
 import { type Blocker, messageOf, type Unreadable } from '../base/refusal.ts';
 import { shellQuote } from '../base/text.ts';
 import type { Repo } from '../git/repo.ts';
+import type { GitResult } from '../git/run.ts';
+import { gitInEach } from '../git/run-each.ts';
 import { linkedGitDirs, listWorktrees, operationInProgress, type Worktree } from '../git/worktrees.ts';
+import type { Install } from '../install/record.ts';
 import { readInstall } from '../install/record.ts';
 import { isOwnWiring } from '../install/worktree.ts';
 import { OUTBOX, readOutboxes } from '../outbox/outbox.ts';
 import { readSettings } from '../trunk/settings.ts';
 import { readTrunk } from '../trunk/trunk.ts';
-import { readContents, submodulesWithOwnCommits } from './contents.ts';
+import { QUESTIONS, readContents, submodulesWithOwnCommits } from './contents.ts';
 import { approvalToken, REBUILDABLE, sortIgnored } from './ignored.ts';
 import { proveCommits, type Subject } from './proof.ts';
 
@@ -26,7 +30,7 @@ export interface Inspected extends Subject {
 /** There once a removal has begun, so that the files which it deleted do not count as unsaved work. */
 export const removingFile = (gitDir: string): string => join(gitDir, 'turnkeeper-removing');
 
-const AT_ONCE = 4;
+const [AT_ONCE, BATCH] = [4, 5];
 
 /** Finds every blocker for the worktrees that `wanted` picks. It changes nothing. */
 export async function inspectWorktrees(
@@ -53,16 +57,28 @@ export async function inspectWorktrees(
   const trunk = readTrunk(repo);
   const rebuildable = [...REBUILDABLE, ...(readSettings(repo, trunk.tip).rebuildable ?? [])];
   const main = worktrees.find((each) => each.main && !each.bare)?.path;
-  const queue = linked.values();
+  const install = quietly(() => readInstall(repo));
+  const queue = [...linked];
   const lanes = Array.from({ length: AT_ONCE }, async () => {
-    for (const subject of queue) {
-      const others = worktrees
-        .map(({ path }) => path)
-        .filter((path) => path.startsWith(`${subject.worktree.path}/`) && existsSync(path));
-      subject.blockers.push(
-        ...useBlockers(subject),
-        ...(await fileBlockers(repo, subject, { main, rebuildable, approve, others }).catch(unreadable)),
+    for (let batch = queue.splice(0, BATCH); batch.length; batch = queue.splice(0, BATCH)) {
+      const answers = await gitInEach(
+        repo.env,
+        batch.map(({ worktree }) => worktree.path),
+        QUESTIONS,
       );
+      for (const [index, subject] of batch.entries()) {
+        const others = worktrees
+          .map(({ path }) => path)
+          .filter((path) => path.startsWith(`${subject.worktree.path}/`) && existsSync(path));
+        subject.blockers.push(...useBlockers(subject));
+        try {
+          subject.blockers.push(
+            ...fileBlockers(repo, subject, { main, rebuildable, approve, others, install, answers: answers[index] }),
+          );
+        } catch (error) {
+          subject.blockers.push(...unreadable(error));
+        }
+      }
     }
   });
   await Promise.all(lanes);
@@ -95,13 +111,15 @@ interface Context {
   approve: string | undefined;
   /** Other worktrees that lie inside this one. */
   others: string[];
+  install: Install | undefined;
+  answers: GitResult[] | undefined;
 }
 
-async function fileBlockers(
+function fileBlockers(
   repo: Repo,
   subject: Inspected,
-  { main, rebuildable, approve, others }: Context,
-): Promise<Blocker[]> {
+  { main, rebuildable, approve, others, install, answers }: Context,
+): Blocker[] {
   const { worktree, gitDir } = subject;
   const root = worktree.path;
   const place = { cwd: root, env: repo.env };
@@ -117,8 +135,8 @@ async function fileBlockers(
   // Without its link, git would answer for whatever repository lies above.
   if (worktree.prunable || gitDir === repo.commonDir) throw new Error(`${root} is no longer linked to this repository`);
 
-  const contents = await readContents(place);
-  const install = readInstall(repo);
+  const contents = readContents(place, answers);
+
   const problems: Unreadable[] = [];
   const unpublished = [
     ...readOutboxes(repo, [root], problems).map(({ path }) => path),

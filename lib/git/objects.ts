@@ -1,4 +1,4 @@
-import { git, gitBytes, type Place } from './run.ts';
+import { git, gitBytes, type Place, spawnGit } from './run.ts';
 
 export interface GitObject {
   oid: string;
@@ -9,7 +9,12 @@ export interface GitObject {
 /** Reads many objects in one process, by any name such as `HEAD:a/b`. A missing one is undefined. */
 export function readObjects(place: Place, names: string[]): (GitObject | undefined)[] {
   if (names.length === 0) return [];
-  const output = gitBytes(place, ['cat-file', '--batch', '--buffer'], { input: `${names.join('\n')}\n` });
+  return splitBatch(gitBytes(place, BATCH, { input: `${names.join('\n')}\n` }), names);
+}
+
+const BATCH = ['cat-file', '--batch', '--buffer'];
+
+function splitBatch(output: Buffer, names: string[]): (GitObject | undefined)[] {
   let at = 0;
   return names.map(() => {
     const end = output.indexOf('\n', at);
@@ -30,8 +35,15 @@ export const readBlobs = (place: Place, names: string[]): (string | undefined)[]
 export const resolveObjects = (place: Place, names: string[]): (string | undefined)[] =>
   describeObjects(place, names).map((object) => object?.oid);
 
-/** Like `readBlobs`, but a blob past `limit` bytes is null and is never loaded. */
+/** Like `readBlobs`, but a blob past `limit` bytes is null and is never kept in memory. */
 export function readTexts(place: Place, names: string[], limit: number): (string | null | undefined)[] {
+  if (names.length === 0) return [];
+  // Nearly always the whole batch is small, and asking for the sizes first would only add a process.
+  const { code, stdout } = spawnGit(place, BATCH, { input: `${names.join('\n')}\n`, most: 4 * limit });
+  if (code === 0)
+    return splitBatch(stdout, names).map((object) =>
+      object?.type !== 'blob' ? undefined : object.bytes.length > limit ? null : object.bytes.toString(),
+    );
   const found = describeObjects(place, names);
   const small = found.flatMap((object) => (object?.type === 'blob' && object.size <= limit ? object.oid : []));
   const texts = readBlobs(place, small).values();

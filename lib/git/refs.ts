@@ -25,8 +25,8 @@ export interface Swap {
 }
 
 /** Lists refs with their subjects in one process. A damaged ref is named and does not hide the others. */
-export function readRefs(place: Place, patterns: string[]): RefListing {
-  const format = '--format=%(refname)%00%(objectname)%00%(symref)%00%(upstream)%00%(subject)';
+export function readRefs(place: Place, patterns: string[], { subjects = true } = {}): RefListing {
+  const format = `--format=%(refname)%00%(objectname)%00%(symref)%00%(upstream)${subjects ? '%00%(subject)' : ''}`;
   const listed = tryGit(place, ['for-each-ref', format, ...patterns]);
   if (listed.code !== 0) return salvageRefs(place, patterns);
   const refs = lines(listed.stdout).map((line) => {

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { EXIT, Refusal } from '../base/refusal.ts';
-import { git, nulSeparated, type Place, tryGit } from './run.ts';
+import { look } from './look.ts';
+import { git, nulSeparated, type Place } from './run.ts';
 
 /** One checkout of a repository, or a bare repository. Git runs at its top. */
 export interface Repo extends Place {
@@ -23,15 +24,12 @@ const EMPTY_TREE = {
   sha256: '6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321',
 };
 
-const LOOK = ['--path-format=absolute', '--show-object-format', '--git-dir', '--git-common-dir', '--show-toplevel'];
-
 /** Opens the checkout that holds `directory`. A git hook passes `inherit` to see the index being committed. */
 export function openRepo(directory = '.', { inherit = false, env: given = process.env } = {}): Repo {
   const env: NodeJS.ProcessEnv = { ...given, GIT_OPTIONAL_LOCKS: '0' };
   if (!inherit) for (const name of LOCATION) delete env[name];
   const start = resolve(directory);
-  // In a bare repository only the last question fails.
-  const { stdout, stderr } = tryGit({ cwd: start, env }, ['rev-parse', ...LOOK]);
+  const { stdout, stderr } = look({ cwd: start, env });
   const [format, gitDir, commonDir, root] = stdout.split('\n');
   if (!gitDir || !commonDir) {
     const cause = existsSync(start) ? stderr.trim() : 'there is no such folder';

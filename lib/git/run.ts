@@ -1,4 +1,5 @@
-import { spawnSync } from 'node:child_process';
+import { childProcess } from '../base/processes.ts';
+import { errorCode } from '../base/refusal.ts';
 
 /** Where git runs. A `Repo` is one. */
 export interface Place {
@@ -9,6 +10,8 @@ export interface Place {
 export interface GitOptions {
   input?: string | Uint8Array;
   env?: NodeJS.ProcessEnv;
+  /** git is stopped, and has failed, once it has printed this many bytes. */
+  most?: number;
 }
 
 export interface GitResult<Output = string> {
@@ -54,13 +57,17 @@ export function tryGit(place: Place, args: string[], options?: GitOptions): GitR
 /** Splits the output of a `-z` command. */
 export const nulSeparated = (output: string): string[] => output.split('\0').filter(Boolean);
 
-function spawnGit(place: Place, args: string[], { input, env }: GitOptions = {}): GitResult<Buffer> {
-  const { status, signal, stdout, stderr, error } = spawnSync('git', args, {
+export function spawnGit(place: Place, args: string[], { input, env, most }: GitOptions = {}): GitResult<Buffer> {
+  const { status, signal, stdout, stderr, error } = childProcess().spawnSync('git', args, {
     cwd: place.cwd,
     env: env ? { ...place.env, ...env } : place.env,
     input,
-    maxBuffer: Number.POSITIVE_INFINITY,
+    maxBuffer: most ?? Number.POSITIVE_INFINITY,
   });
   const problem = stderr?.toString() || error?.message || (signal ? `killed by ${signal}` : '');
-  return { code: status ?? 128, stdout: stdout ?? Buffer.alloc(0), stderr: problem };
+  return {
+    code: errorCode(error) === 'ENOBUFS' ? 128 : (status ?? 128),
+    stdout: stdout ?? Buffer.alloc(0),
+    stderr: problem,
+  };
 }

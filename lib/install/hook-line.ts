@@ -1,7 +1,11 @@
 // The shell that stands in harness settings and git hooks. Codex ties its trust to the exact text, and teams commit
 // it, so it holds no path of any machine and must not change between releases.
 
-const HOME = '"$(git rev-parse --git-common-dir || echo /dev/null)/turnkeeper"';
+const COMMON = '$(git rev-parse --git-common-dir || echo /dev/null)';
+const HOME = `"${COMMON}/turnkeeper"`;
+
+/** Puts the clone's git folder in $1. At the top of a checkout that needs no git, which would double a pass's cost. */
+const FIND = `read -r tk tk <.git; set -- "\${tk:-.git}"; set -- "\${1%/worktrees/*}"; [ -r "$1/turnkeeper/hook" ] || set -- "${COMMON}"`;
 
 export const NOT_INSTALLED =
   'This repository uses turnkeeper, which is not set up in this clone. To use it, install it and run: turnkeeper init';
@@ -23,7 +27,7 @@ export interface LineOptions {
 
 /** `via` names the file that the line stands in. The launcher is sourced, which saves starting a second shell. */
 export function hookLine(via: string, event: string, { from, hint, silence }: LineOptions = {}): string {
-  const run = `(${from ? `cd "${from}"; ` : ''}set -- ${HOME} ${via} ${event}; . "$1/hook") 2>/dev/null`;
+  const run = `(${from ? `cd "${from}"; ` : ''}${FIND}; set -- "$1/turnkeeper" ${via} ${event}; . "$1/hook") 2>/dev/null`;
   return [
     run,
     ...(hint ? [`(mkdir ${HOME}-hinted && echo '${hint}') 2>/dev/null`] : []),
@@ -46,7 +50,7 @@ const READERS = ['pre-push', 'post-rewrite', 'reference-transaction'];
 export function gitHookBlock(name: string, { next, extra = [] }: { next?: string; extra?: string[] } = {}): string {
   const feed = READERS.includes(name) ? `printf %s "$turnkeeper_input" | ` : '';
   const ours = [
-    `turnkeeper=${HOME}`,
+    `turnkeeper=.git/turnkeeper; [ -r $turnkeeper/hook ] || turnkeeper=${HOME}`,
     'if [ -r "$turnkeeper/hook" ]; then',
     `  ${feed}(set -- "$turnkeeper" git ${name} "$@"; . "$1/hook") || [ $? != ${REFUSED} ] || exit 1`,
     'elif mkdir "$turnkeeper-hinted" 2>/dev/null; then',

@@ -3,31 +3,35 @@ import * as z from 'zod/mini';
 import type { Repo } from '../git/repo.ts';
 import { readJson, v1 } from '../records/json.ts';
 
-const wiringSchema = z.object({
-  harness: z.string(),
-  /** From the top of a checkout. */
-  path: z.string(),
-  /** A file that is all ours. */
-  text: z.optional(z.string()),
-  /** Or our entries in a JSON file that others write too: by event under `hooks`, and the keys that it needs at the top. */
-  hooks: z.optional(z.record(z.string(), z.array(z.unknown()))),
-  top: z.optional(z.record(z.string(), z.unknown())),
-});
+const wiringSchema = z.lazy(() =>
+  z.object({
+    harness: z.string(),
+    /** From the top of a checkout. */
+    path: z.string(),
+    /** A file that is all ours. */
+    text: z.optional(z.string()),
+    /** Or our entries in a JSON file that others write too: by event under `hooks`, and the keys that it needs at the top. */
+    hooks: z.optional(z.record(z.string(), z.array(z.unknown()))),
+    top: z.optional(z.record(z.string(), z.unknown())),
+  }),
+);
 
-const installSchema = z.object({
-  v: v1,
-  version: z.string(),
-  /** What every checkout of this clone gets, without a commit. */
-  wiring: z.array(wiringSchema),
-  /** The files that `--shared` wrote for the team. */
-  shared: z.array(z.string()),
-  /** Every file that may hold our wiring, for the guard. */
-  paths: z.array(z.string()),
-  /** Set if we turned husky on: the `core.hooksPath` that it replaced, or '' for none. */
-  displaced: z.optional(z.string()),
-  /** Others' JSON files as they were, by path, so that `uninstall` can give back their layout too. */
-  originals: z.record(z.string(), z.string()),
-});
+const installSchema = z.lazy(() =>
+  z.object({
+    v: v1,
+    version: z.string(),
+    /** What every checkout of this clone gets, without a commit. */
+    wiring: z.array(wiringSchema),
+    /** The files that `--shared` wrote for the team. */
+    shared: z.array(z.string()),
+    /** Every file that may hold our wiring, for the guard. */
+    paths: z.array(z.string()),
+    /** Set if we turned husky on: the `core.hooksPath` that it replaced, or '' for none. */
+    displaced: z.optional(z.string()),
+    /** Others' JSON files as they were, by path, so that `uninstall` can give back their layout too. */
+    originals: z.record(z.string(), z.string()),
+  }),
+);
 
 export type Wiring = z.infer<typeof wiringSchema>;
 export type Install = z.infer<typeof installSchema>;

@@ -7,7 +7,7 @@ import { diffTrees, readTexts } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { readCache, writeCache } from '../records/cache.ts';
 import { type Entry, type Facts, groupEntries, problemsOf, readFacts } from './files.ts';
-import { isMisnamed, LEDGER, locate } from './layout.ts';
+import { isMisnamed, LEDGER, locate, pathsOf } from './layout.ts';
 
 export interface Ledger {
   entries: Map<string, Entry>;
@@ -30,11 +30,33 @@ export function readMarked(repo: Repo, tip: string | undefined): Ledger {
   const path = join(repo.stateDir, 'cache/ledger-marked');
   let marked = readCache<Snapshot>(path);
   if (marked?.tip !== tip) {
-    const unchanged = marked && quietly(() => diffTrees(repo, marked?.tip ?? '', tip, [LEDGER]).size === 0);
-    marked = { tip, files: marked && unchanged ? marked.files : onlyMarked(snapshot(repo, tip).files) };
+    const stale = marked;
+    const files = stale && quietly(() => updateMarked(repo, stale, tip));
+    marked = { tip, files: files ?? onlyMarked(snapshot(repo, tip).files) };
     writeCache(path, marked);
   }
   return ledgerOf(marked.files);
+}
+
+/** Opens only the items that changed. Undefined when so much did that the whole ledger is the quicker way. */
+function updateMarked(repo: Repo, { tip: from, files }: Snapshot, tip: string): Snapshot['files'] | undefined {
+  const paths = [...diffTrees(repo, from, tip, [LEDGER]).keys()];
+  if (paths.length === 0) return files;
+  if (paths.length > 100 || paths.some(isMisnamed)) return undefined;
+  const wanted = [
+    ...new Set(paths.flatMap((path) => [locate(path) ?? []].flat().flatMap(({ item }) => pathsOf(item)))),
+  ];
+  const texts = readTexts(
+    repo,
+    wanted.map((path) => `${tip}:${path}`),
+    LIMITS.document,
+  );
+  for (const [index, path] of wanted.entries()) {
+    const text = texts[index];
+    if (text === undefined) delete files[path];
+    else files[path] = readFacts(path, text);
+  }
+  return onlyMarked(files);
 }
 
 function snapshot(repo: Repo, tip: string): Snapshot {

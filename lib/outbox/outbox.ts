@@ -7,6 +7,7 @@ import { randomId } from '../base/ids.ts';
 import { isSlug, tryItem } from '../base/items.ts';
 import { LIMITS } from '../base/limits.ts';
 import { errorCode, Refusal, type Unreadable } from '../base/refusal.ts';
+import { compare } from '../base/text.ts';
 import { now } from '../base/time.ts';
 import { briefingShape } from '../board/briefing.ts';
 import { askerSchema } from '../board/records.ts';
@@ -24,35 +25,37 @@ const key = z.string().check(z.refine(isSlug));
 const item = z.string().check(z.refine((text) => !!tryItem(text)));
 const maybe = z.optional(z.string());
 
-const entrySchema = z.discriminatedUnion('kind', [
-  z.object({
-    ...common,
-    kind: z.literal('ask'),
-    id: key,
-    askedBy: askerSchema,
-    blocks: z.array(item),
-    ...briefingShape,
-  }),
-  z.object({
-    ...common,
-    kind: z.literal('wait'),
-    id: key,
-    askedBy: askerSchema,
-    title: z.string(),
-    nextCheck: timestamp,
-  }),
-  z.object({ ...common, kind: z.literal('clear'), id: key }),
-  z.object({ ...common, kind: z.literal('finished'), id: item, report: z.string() }),
-  z.object({
-    ...common,
-    kind: z.literal('handoff'),
-    id: item,
-    reason: z.string(),
-    summary: z.string(),
-    remaining: z.string(),
-    evidence: maybe,
-  }),
-]);
+const entrySchema = z.lazy(() =>
+  z.discriminatedUnion('kind', [
+    z.object({
+      ...common,
+      kind: z.literal('ask'),
+      id: key,
+      askedBy: askerSchema,
+      blocks: z.array(item),
+      ...briefingShape(),
+    }),
+    z.object({
+      ...common,
+      kind: z.literal('wait'),
+      id: key,
+      askedBy: askerSchema,
+      title: z.string(),
+      nextCheck: timestamp,
+    }),
+    z.object({ ...common, kind: z.literal('clear'), id: key }),
+    z.object({ ...common, kind: z.literal('finished'), id: item, report: z.string() }),
+    z.object({
+      ...common,
+      kind: z.literal('handoff'),
+      id: item,
+      reason: z.string(),
+      summary: z.string(),
+      remaining: z.string(),
+      evidence: maybe,
+    }),
+  ]),
+);
 
 export type OutboxEntry = z.infer<typeof entrySchema>;
 
@@ -93,7 +96,7 @@ export function readOutboxes(repo: Repo, roots: string[], problems: Unreadable[]
           });
       }) ?? [],
   );
-  return posted.sort((a, b) => a.entry.at.localeCompare(b.entry.at));
+  return posted.sort((a, b) => compare(a.entry.at, b.entry.at));
 }
 
 export function readEntry(path: string): OutboxEntry | undefined {

@@ -2,6 +2,8 @@ import * as z from 'zod/mini';
 import { readText, writeAtomic } from '../base/files.ts';
 import { EXIT, messageOf, Refusal } from '../base/refusal.ts';
 
+// Schemas are wrapped in `z.lazy`, since building those that a hook does not use would take a fifth of its time.
+
 /** The version field of every stored format. */
 export const v1 = z.literal(1);
 

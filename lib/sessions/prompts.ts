@@ -12,7 +12,9 @@ import { readSource } from '../records/sources.ts';
 
 // A session that sits waiting on a question which never went through `ask`.
 
-const promptSchema = z.object({ v: v1, id: z.string(), worktree: z.string(), excerpt: z.string(), since: timestamp });
+const promptSchema = z.lazy(() =>
+  z.object({ v: v1, id: z.string(), worktree: z.string(), excerpt: z.string(), since: timestamp }),
+);
 
 export type Prompt = z.infer<typeof promptSchema>;
 
@@ -36,6 +38,7 @@ export const listPrompts = (repo: Repo, problems: Unreadable[]): Prompt[] =>
 
 /** The question that a reply ends in, with the options listed under it, if it ends in one. */
 export function closingQuestion(reply: string): string | undefined {
+  if (!/[?？؟]/.test(reply)) return undefined;
   const rows = visibleText(reply)
     .slice(-4000)
     .trim()

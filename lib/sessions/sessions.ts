@@ -11,22 +11,24 @@ import { currentBranch } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { readJson, v1, writeJson } from '../records/json.ts';
 
-const sessionSchema = z.object({
-  v: v1,
-  role: z.enum(['primary', 'worker', 'subagent']),
-  /** How often each cause has blocked a turn. */
-  blocks: z.record(z.string(), z.number()),
-  /** Blocks since a turn last ended. */
-  running: z.number(),
-  /** The question that a worker was told to put through `ask`. */
-  question: z.optional(z.string()),
-  /** The context was compacted, and the harness sends no session start for that. */
-  compacted: z.optional(z.boolean()),
-  /** By receipt name: what the model was told at a prompt, what a worker relayed, and what the human was just shown. */
-  offered: z.array(z.string()),
-  relayed: z.array(z.string()),
-  shown: z.array(z.string()),
-});
+const sessionSchema = z.lazy(() =>
+  z.object({
+    v: v1,
+    role: z.enum(['primary', 'worker', 'subagent']),
+    /** How often each cause has blocked a turn. */
+    blocks: z.record(z.string(), z.number()),
+    /** Blocks since a turn last ended. */
+    running: z.number(),
+    /** The question that a worker was told to put through `ask`. */
+    question: z.optional(z.string()),
+    /** The context was compacted, and the harness sends no session start for that. */
+    compacted: z.optional(z.boolean()),
+    /** By receipt name: what the model was told at a prompt, what a worker relayed, and what the human was just shown. */
+    offered: z.array(z.string()),
+    relayed: z.array(z.string()),
+    shown: z.array(z.string()),
+  }),
+);
 
 export type Session = z.infer<typeof sessionSchema>;
 

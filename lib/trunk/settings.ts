@@ -4,20 +4,22 @@ import { readText } from '../base/files.ts';
 import { LIMITS } from '../base/limits.ts';
 import { readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
+import { readCache, writeCache } from '../records/cache.ts';
 import { parseJson, unreadable } from '../records/json.ts';
 
 export const SETTINGS_FILE = '.turnkeeper/config.json';
 
 const NAMESPACE = /^refs\/(?!(heads|tags|remotes|turnkeeper-fetched)\/)\w[\w-]*\/lock\/?$/i;
 
-const settingsSchema = z.object({
-  trunk: z.optional(z.string().check(z.regex(/^[^\s~^:?*[\\-][^\s~^:?*[\\]*$/))),
-  verify: z.optional(z.string()),
-  lockNamespace: z.optional(z.string()),
-  rebuildable: z.optional(z.array(z.string())),
-});
+const settingsSchema = () =>
+  z.object({
+    trunk: z.optional(z.string().check(z.regex(/^[^\s~^:?*[\\-][^\s~^:?*[\\]*$/))),
+    verify: z.optional(z.string()),
+    lockNamespace: z.optional(z.string()),
+    rebuildable: z.optional(z.array(z.string())),
+  });
 
-export type Settings = z.infer<typeof settingsSchema>;
+export type Settings = z.infer<ReturnType<typeof settingsSchema>>;
 
 /** The settings in this checkout. Only these can say which branch the trunk is. */
 export const checkoutSettings = (repo: Repo): Settings =>
@@ -25,20 +27,30 @@ export const checkoutSettings = (repo: Repo): Settings =>
 
 /** The settings on the trunk, so that every checkout agrees and a work branch cannot choose its own `verify`. */
 export function readSettings(repo: Repo, trunkTip: string | undefined): Settings {
-  const [text] = trunkTip ? readBlobs(repo, [`${trunkTip}:${SETTINGS_FILE}`]) : [];
+  const text = trunkTip && settingsAt(repo, trunkTip);
   return text === undefined ? { ...checkoutSettings(repo), verify: undefined } : parseSettings(text);
+}
+
+/** Only the absence of settings is cached, so that no file but the trunk's can name the command that `verify` runs. */
+function settingsAt(repo: Repo, tip: string): string | undefined {
+  const path = join(repo.stateDir, 'cache/no-settings');
+  const cached = readCache<string>(path);
+  if (cached === tip) return undefined;
+  const [text] = readBlobs(repo, [`${tip}:${SETTINGS_FILE}`]);
+  if (text === undefined) writeCache(path, tip);
+  return text;
 }
 
 function parseSettings(text: string | undefined): Settings {
   if (!text?.trim()) return {};
   if (text.length > LIMITS.document) throw unreadable(SETTINGS_FILE, 'it is larger than the limit of 1 MB');
   const written = parseJson(z.record(z.string(), z.unknown()), text, SETTINGS_FILE);
-  const names = Object.keys(settingsSchema.shape);
+  const names = Object.keys(settingsSchema().shape);
   const spelled = Object.entries(written).map(([key, value]) => [
     names.find((name) => name.toLowerCase() === key.trim().toLowerCase()) ?? key,
     value,
   ]);
-  const settings = parseJson(settingsSchema, JSON.stringify(Object.fromEntries(spelled)), SETTINGS_FILE);
+  const settings = parseJson(settingsSchema(), JSON.stringify(Object.fromEntries(spelled)), SETTINGS_FILE);
   if (settings.lockNamespace !== undefined && !NAMESPACE.test(settings.lockNamespace)) {
     throw unreadable(SETTINGS_FILE, '"lockNamespace" must be refs/<name>/lock, outside heads, tags and remotes');
   }

@@ -25,7 +25,7 @@ const refsOf = (name: string) => [`refs/heads/${name}`, `${ORIGIN}${name}`];
 export const TRUNK_REFS = [`${FETCHED}heads/`, `${ORIGIN}HEAD`, ...USUAL.flatMap(refsOf)];
 
 /** The trunk as this clone last saw it. It reads no remote. */
-export function readTrunk(repo: Repo, listed: Ref[] = readRefs(repo, TRUNK_REFS).refs): Trunk {
+export function readTrunk(repo: Repo, listed: Ref[] = readRefs(repo, TRUNK_REFS, { subjects: false }).refs): Trunk {
   const refs = new Map(listed.map((ref) => [ref.name, ref]));
   const name = checkoutSettings(repo).trunk ?? defaultBranch(repo, refs);
   const load = (names: string[]) => {

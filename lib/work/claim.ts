@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { arbiterRefused, listArbiter } from '../arbiter/remote.ts';
-import { readShared, swapShared } from '../arbiter/shared.ts';
+import { swapShared } from '../arbiter/shared.ts';
 import {
   type Attempt,
   attemptFile,
@@ -58,10 +58,15 @@ export function claim(repo: Repo, item: Item, options: ClaimOptions = {}): Promi
   requireWritable(repo);
   // Under the mutex, an unfinished claim on record can only be one that was killed.
   return withMutex(join(repo.stateDir, 'claiming', item.entry), async () => {
-    const before = await readStanding(repo);
+    const [id, startedAt] = [`${item.entry}.${randomId(8)}`, now()];
+    const bid = { id, startedAt, lock: '' };
+    const meanwhile = () => {
+      bid.lock = writeLockCommit(repo, item, { since: startedAt, attempt: id, host: hostname(), nonce: randomId(24) });
+    };
+    const before = await readStanding(repo, { meanwhile });
     await sweepStanding(repo, before).catch(() => {});
     const earlier = listAttempts(repo, (entry) => entry === item.entry);
-    const locked = await takeLock(repo, before, item, earlier, options);
+    const locked = await takeLock(repo, before, item, bid, earlier, options);
     try {
       return await begin(repo, await standingAfter(repo, before), item, locked, earlier, options);
     } catch (error) {
@@ -79,6 +84,7 @@ async function takeLock(
   repo: Repo,
   standing: Standing,
   item: Item,
+  bid: { id: string; startedAt: string; lock: string },
   earlier: Attempt[],
   options: ClaimOptions,
 ): Promise<Attempt> {
@@ -90,8 +96,7 @@ async function takeLock(
     throw await heldByAnother(repo, shared, item, held);
   requireOpen(repo, standing, item, options);
 
-  const [id, startedAt] = [`${item.entry}.${randomId(8)}`, now()];
-  const lock = writeLockCommit(repo, item, { since: startedAt, attempt: id, host: hostname(), nonce: randomId(24) });
+  const { id, startedAt, lock } = bid;
   const base = shared.trunk.tip as string;
   const attempt = saveAttempt(repo, {
     v: 1,
@@ -110,7 +115,7 @@ async function takeLock(
   removeFile(attemptFile(repo, id));
   if (outcome?.status === 'refused') throw arbiterRefused(shared.remote ?? '', `the lock for ${item.id}`, outcome.why);
   if (outcome?.found) throw await heldByAnother(repo, shared, item, outcome.found);
-  return takeLock(repo, await readStanding(repo), item, earlier, options);
+  return takeLock(repo, await readStanding(repo), item, bid, earlier, options);
 }
 
 /** A correction takes over the lock of work that this clone has submitted, here or onto the integration branch. */
@@ -125,7 +130,7 @@ async function standingAfter(repo: Repo, before: Standing): Promise<Standing> {
   if (!remote) return readStanding(repo);
   const listing = await listArbiter(repo, remote);
   const isSame = [...listing.refs].every(([ref, oid]) => ref.includes('/lock/') || remoteRefs?.get(ref) === oid);
-  return isSame ? before : readStanding(repo, await readShared(repo, listing));
+  return isSame ? before : readStanding(repo, { listing });
 }
 
 async function begin(

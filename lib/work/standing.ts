@@ -1,11 +1,15 @@
+import { arbiterOf, type Listing, listArbiter } from '../arbiter/remote.ts';
 import { readShared, type Shared } from '../arbiter/shared.ts';
 import type { Unreadable } from '../base/refusal.ts';
-import { readBoard } from '../board/store.ts';
+import { readOpenBoard } from '../board/listing.ts';
+import { OPEN } from '../board/records.ts';
 import { pullBoard } from '../board/sync.ts';
+import type { Ref } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { byItem, type ItemBoard } from '../ledger/gates.ts';
 import { type Ledger, readLedger } from '../ledger/read.ts';
 import { type Lock, listLocks } from '../locks/locks.ts';
+import { TRUNK_REFS } from '../trunk/trunk.ts';
 
 /** How all the work stands, from the arbiter itself. */
 export interface Standing {
@@ -16,17 +20,39 @@ export interface Standing {
   unreadable: Unreadable[];
 }
 
-export async function readStanding(repo: Repo, given?: Shared): Promise<Standing> {
-  const shared = given ?? (await readShared(repo));
+/** `meanwhile` is local work that can be done while the arbiter answers. */
+export async function readStanding(
+  repo: Repo,
+  { listing, meanwhile }: { listing?: Listing; meanwhile?(): void } = {},
+): Promise<Standing> {
+  const remote = arbiterOf(repo);
+  const readHere = () => {
+    meanwhile?.();
+    return readOpenBoard(repo, TRUNK_REFS);
+  };
+  const [theirs, here] = await Promise.all([
+    listing ?? (remote ? listArbiter(repo, remote) : undefined),
+    new Promise(setImmediate).then(readHere),
+  ]);
+  const shared = await readShared(repo, theirs, here.listing.refs);
   const locks = listLocks(repo, shared);
-  const board =
-    shared.remote && shared.remoteRefs ? await pulledBoard(repo, shared.remote, shared.remoteRefs) : readBoard(repo);
+  const isBehind = remote && theirs && !isLevel(here.listing.refs, theirs.refs);
+  const pulled = isBehind ? (await pullBoard(repo, remote, theirs.refs)).unreadable : [];
+  const board = isBehind ? readOpenBoard(repo) : here;
   const ledger = readLedger(repo, shared.trunk.tip);
-  return { shared, ledger, board: byItem(board), locks, unreadable: [...ledger.unreadable, ...board.unreadable] };
+  return {
+    shared,
+    ledger,
+    board: byItem(board),
+    locks,
+    unreadable: [...ledger.unreadable, ...pulled, ...board.unreadable],
+  };
 }
 
-async function pulledBoard(repo: Repo, remote: string, theirs: Map<string, string>) {
-  const { unreadable } = await pullBoard(repo, remote, theirs);
-  const board = readBoard(repo);
-  return { ...board, unreadable: [...unreadable, ...board.unreadable] };
+function isLevel(ours: Ref[], theirs: Map<string, string>): boolean {
+  const open = ours.filter(({ name }) => name.startsWith(OPEN));
+  return (
+    open.every(({ name, oid }) => theirs.get(name) === oid) &&
+    [...theirs.keys()].filter((name) => name.startsWith(OPEN)).length === open.length
+  );
 }

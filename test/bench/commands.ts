@@ -4,9 +4,18 @@ import { board, command, range, team } from './scenes.ts';
 
 /** Claims, status and the sweep, through a bare arbiter on disk. */
 export function* lockCases(size, isLarge) {
+  let number = 0;
+  if (!isLarge) {
+    const quiet = team({ ...size, open: 5, closed: 5 }).repo;
+    yield {
+      name: 'claim, with ten records and few locks',
+      goal: 4.4,
+      prepare: () => command(quiet, 'claim', `t${2 * number++ + 1}`),
+      expect: /Claimed/,
+    };
+  }
   const { repo, arbiter, lock } = team(size);
   const goal = (figure) => (isLarge ? undefined : figure);
-  let number = 0;
   const claim = () => command(repo, 'claim', `issue:${++number}`);
   yield { name: 'claim', goal: goal(4.4), prepare: claim, expect: /Claimed/ };
   repo.git('switch', '-q', 'main');

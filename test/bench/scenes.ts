@@ -87,6 +87,8 @@ export function board({ open, closed, ledger }) {
 export function team(size) {
   const repo = board(size);
   const arbiter = repo.beside('arbiter.git');
+  // git packs a repository by itself once it has 6,700 loose objects.
+  if (size.closed > 6700) repo.git('gc', '-q');
   repo.git('clone', '-q', '--mirror', '.', arbiter.path);
   repo.git('remote', 'add', 'origin', arbiter.path);
   repo.ok('init', '--arbiter', 'origin');

@@ -12,6 +12,7 @@ await build({
   platform: 'node',
   format: 'esm',
   packages: 'external',
+  banner: { js: "const require = (await import('node:module')).createRequire(import.meta.url);" },
   alias: { vitest: './test/support/outside.ts' },
   define: { VERSION: '"test"', BUILD: '"test"' },
 });
