@@ -1,12 +1,24 @@
 import { createHash } from 'node:crypto';
 import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
 import { build } from 'esbuild';
 
 const { version, bin } = JSON.parse(readFileSync('package.json', 'utf8'));
 const commands = readdirSync('bin').flatMap((file) => (file.endsWith('.ts') ? [file.slice(0, -3)] : []));
 
-/** A turn's end needs none of these, so each gets a file of its own, which is read on first use. */
-const HEAVY = ['zx', 'simple-git', 'unbash', 'jsonc-parser'];
+/** Each of these costs more to load than a whole hook, so it gets a file of its own, which is read on first use. */
+const HEAVY = ['zx', 'simple-git'];
+/** So do the hooks that an ordinary turn end or commit does not need. */
+const APART = [
+  'pre-tool',
+  'session-start',
+  'worker',
+  'git/staged',
+  'git/pre-push',
+  'git/post-merge',
+  'git/post-checkout',
+];
+const partName = (/** @type {string} */ path) => `part-${basename(path, '.ts')}`;
 
 /** @type {import('esbuild').Plugin} */
 const trim = {
@@ -14,6 +26,11 @@ const trim = {
   setup(bundler) {
     bundler.onResolve({ filter: new RegExp(`^(${HEAVY.join('|')})$`) }, ({ path, kind }) =>
       kind === 'entry-point' ? undefined : { path: `./vendor-${path}.cjs`, external: true },
+    );
+    bundler.onResolve({ filter: /^\.\/[\w-]+\.ts$/ }, ({ path, kind, resolveDir }) =>
+      kind === 'dynamic-import' && APART.some((name) => resolve(resolveDir, path) === resolve(`hooks/${name}.ts`))
+        ? { path: `./${partName(path)}.cjs`, external: true }
+        : undefined,
     );
     // gray-matter's own engines parse YAML and evaluate JavaScript. Neither may ship.
     bundler.onLoad({ filter: /gray-matter.lib.engines\.js$/ }, () => ({ contents: 'module.exports = {}' }));
@@ -42,6 +59,7 @@ const entries = {
   'agent-hook': 'harness-adapters/support/main.ts',
   plugins: 'harness-adapters/support/plugins.ts',
   'git-hook': 'hooks/git/main.ts',
+  ...Object.fromEntries(APART.map((name) => [partName(name), `hooks/${name}.ts`])),
   ...Object.fromEntries(commands.map((name) => [`command-${name}`, `bin/${name}.ts`])),
 };
 

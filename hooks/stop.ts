@@ -12,7 +12,6 @@ import { readSession, type Session, saveSession, sessionFile } from '../lib/sess
 import type { Hook } from './event.ts';
 import { isToRelay, look, pinned } from './look.ts';
 import { BLOCK_OPENING, describeAnswer, firstFew, stillOpen, theRest } from './messages.ts';
-import { accountForWork } from './worker.ts';
 
 type Stop = Parameters<Hook<'stop'>>[1];
 
@@ -35,7 +34,10 @@ export const stop: Hook<'stop'> = async (repo, given) => {
   );
   const relay = `Pass on the following in a new reply that stands alone, since your last one may now be hidden. Keep your results in it. For each decision give the choice, why it matters now, the cost of waiting, every option and the recommendation. Do not decide for the human.`;
   const untold = quietly(() => untoldAnswers(repo, event.session, decisions)) ?? [];
-  const work = event.role === 'worker' ? await accountForWork(repo, event, attention, session, tries) : [];
+  const work =
+    event.role === 'worker'
+      ? await (await import('./worker.ts')).accountForWork(repo, event, attention, session, tries)
+      : [];
   const causes: Cause[] = [
     ...untold.slice(0, 1).map(({ decision, tell }) => ({
       keys: [],

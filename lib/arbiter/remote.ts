@@ -6,8 +6,9 @@ import { lines, oneLine } from '../base/text.ts';
 import { SECOND } from '../base/time.ts';
 import { parseRefList, type Swap } from '../git/refs.ts';
 import { gitConfig, type Repo, setGitConfig } from '../git/repo.ts';
+import type { Place } from '../git/run.ts';
 import { type GitResult, git, NO_HOOKS } from '../git/run.ts';
-import { gitAsync } from '../git/run-async.ts';
+import { gitAsync, gitBriefly } from '../git/run-async.ts';
 
 /** What the arbiter holds at one moment. */
 export interface Listing {
@@ -39,7 +40,7 @@ export function nameArbiter(repo: Repo, remote: string): void {
 }
 
 export async function listArbiter(repo: Repo, remote: string): Promise<Listing> {
-  const result = await reach(repo, ['ls-remote', '--symref', '--', remote]);
+  const result = await gitBriefly(forNetwork(repo), ['ls-remote', '--symref', '--', remote], PATIENCE);
   if (result.code !== 0) throw unreachable(remote, result);
   quietly(() =>
     writeAtomic(contactFile(repo), `v1\n${result.stdout.match(/^\S+\trefs\/[^/]+\/lock\/.*/gm)?.join('\n') ?? ''}`),
@@ -133,9 +134,14 @@ const complaints = ({ stderr }: GitResult): string =>
       .join(' '),
   );
 
-function reach(repo: Repo, args: string[], input?: string): Promise<GitResult> {
+const PATIENCE = 30 * SECOND;
+
+const reach = (repo: Repo, args: string[], input?: string): Promise<GitResult> =>
+  gitAsync(forNetwork(repo), [...NO_HOOKS, ...args], { input, patience: PATIENCE });
+
+function forNetwork(repo: Repo): Place {
   const env = { ...repo.env, GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
   // A remote given as a relative path is relative to the main checkout.
   const cwd = basename(repo.commonDir) === '.git' ? dirname(repo.commonDir) : repo.cwd;
-  return gitAsync({ cwd, env }, [...NO_HOOKS, ...args], { input, patience: 30 * SECOND });
+  return { cwd, env };
 }

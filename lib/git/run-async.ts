@@ -1,4 +1,18 @@
+import { childProcess } from '../base/processes.ts';
 import type { GitResult, Place } from './run.ts';
+
+/** Runs a git command that prints at once or not at all. It never throws for a failure. */
+export const gitBriefly = (place: Place, args: string[], timeout: number): Promise<GitResult> =>
+  new Promise((settle) => {
+    childProcess().execFile(
+      'git',
+      args,
+      { ...place, timeout, maxBuffer: Number.POSITIVE_INFINITY },
+      (error, stdout, stderr) => settle({ code: error ? 128 : 0, stdout, stderr: stderr || (error ? STOPPED : '') }),
+    );
+  });
+
+const STOPPED = 'git was stopped before it answered';
 
 export interface AsyncGitOptions {
   input?: string;
@@ -6,7 +20,7 @@ export interface AsyncGitOptions {
   patience?: number;
 }
 
-/** Runs git without blocking, for the network and for work done side by side. It never throws for a failure. */
+/** Runs a transfer, which may take any time as long as it reports progress. It never throws for a failure. */
 export async function gitAsync(place: Place, args: string[], options: AsyncGitOptions = {}): Promise<GitResult> {
   const { simpleGit } = await import('simple-git');
   const result = { code: 128, stdout: '', stderr: '' };
@@ -25,7 +39,7 @@ export async function gitAsync(place: Place, args: string[], options: AsyncGitOp
         result.code = exitCode === null || exitCode < 0 ? 128 : exitCode;
         result.stdout = Buffer.concat(stdOut).toString();
         result.stderr = Buffer.concat(stdErr).toString();
-        if (exitCode === null) result.stderr ||= 'git was stopped before it answered';
+        if (exitCode === null) result.stderr ||= STOPPED;
         return undefined;
       },
     })

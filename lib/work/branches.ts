@@ -27,11 +27,12 @@ export async function chooseBranch(
   repo: Repo,
   shared: Shared,
   item: Item,
+  here: Map<string, string>,
   { fresh = false, chosen = '' },
 ): Promise<Start> {
   const trunk = shared.trunk.tip as string;
   const stem = `refs/heads/work/${item.entry}`;
-  const here = listRefs(repo, [stem, `${stem}+*`]);
+
   const numberOf = (ref: string) =>
     ref === stem ? 1 : ref.startsWith(`${stem}+`) ? Number(ref.slice(stem.length + 1)) || 0 : 0;
   const highest = [...here.keys(), ...(shared.remoteRefs?.keys() ?? [])].reduce(
@@ -52,6 +53,9 @@ export async function chooseBranch(
   const base = mergeBase(repo, kept, trunk);
   return { branch, local, pushed, base, tip: withAnswers(repo, item, kept, base, trunk) };
 }
+
+export const localBranches = (repo: Repo, { entry }: Item): Map<string, string> =>
+  listRefs(repo, [`refs/heads/work/${entry}`, `refs/heads/work/${entry}+*`]);
 
 /** Sends an attempt's branch to the arbiter, so that another machine can go on with it. */
 export async function pushBranch(repo: Repo, { remote, remoteRefs }: Shared, attempt: Attempt): Promise<Attempt> {

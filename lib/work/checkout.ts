@@ -43,10 +43,13 @@ export async function prepareCheckout(repo: Repo, attempt: Attempt, start: Start
     git(kept, [...NO_HOOKS, 'switch', '--quiet', '--detach']);
     for (const old of attemptsAt(kept).filter((each) => each.branch === branch)) unbindCheckout(kept, old);
   }
-  if (tip !== local && (!holder || holder.prunable))
+  const isNew = !local && !linked;
+  if (tip !== local && !isNew && (!holder || holder.prunable))
     swapRefs(repo, [{ ref: `refs/heads/${branch}`, from: local, to: tip }]);
   if (linked) return wired(addWorktree(repo, branch, typeof where === 'string' ? where : freePath(repo, branch)));
-  return withMutex(join(repo.gitDir, 'turnkeeper-switch'), () => switchHere(repo, attempt, branch));
+  return withMutex(join(repo.gitDir, 'turnkeeper-switch'), () =>
+    switchHere(repo, attempt, branch, isNew ? tip : undefined),
+  );
 }
 
 export function addWorktree(repo: Repo, branch: string, path: string): Repo {
@@ -79,7 +82,7 @@ export function wired(checkout: Repo): Repo {
   return checkout;
 }
 
-function switchHere(repo: Repo, attempt: Attempt, branch: string): Repo {
+function switchHere(repo: Repo, attempt: Attempt, branch: string, createAt?: string): Repo {
   const next = cli(`claim ${attempt.item} --worktree`);
   const writer = writerBlocker(repo);
   if (writer) throw new Refusal({ ...writer, next });
@@ -93,7 +96,13 @@ function switchHere(repo: Repo, attempt: Attempt, branch: string): Repo {
   }
   const { code, stderr } = tryGit(
     repo,
-    ['switch', '--quiet', '--no-guess', '--no-overwrite-ignore', branch],
+    [
+      'switch',
+      '--quiet',
+      '--no-guess',
+      '--no-overwrite-ignore',
+      ...(createAt ? ['--no-track', '--create', branch, createAt] : [branch]),
+    ],
     SKIP_OURS,
   );
   if (code === 0 || currentBranch(repo) === branch) return repo;

@@ -26,7 +26,7 @@ import { heldByAnother, lockRef, releaseLock, writeLockCommit } from '../locks/l
 import { requireWritable } from '../outbox/outbox.ts';
 import { whoCalls } from '../sessions/sessions.ts';
 import { isGuess } from '../trunk/trunk.ts';
-import { chooseBranch } from './branches.ts';
+import { chooseBranch, localBranches } from './branches.ts';
 import { type Inheritance, inheritance } from './brief.ts';
 import { prepareCheckout, type Where } from './checkout.ts';
 import { readStanding, type Standing } from './standing.ts';
@@ -68,7 +68,9 @@ export function claim(repo: Repo, item: Item, options: ClaimOptions = {}): Promi
     const earlier = listAttempts(repo, (entry) => entry === item.entry);
     const locked = await takeLock(repo, before, item, bid, earlier, options);
     try {
-      return await begin(repo, await standingAfter(repo, before), item, locked, earlier, options);
+      const local = async () => localBranches(repo, item);
+      const [after, branches] = await Promise.all([standingAfter(repo, before), local()]);
+      return await begin(repo, { ...after, branches }, item, locked, earlier, options);
     } catch (error) {
       // If the lock cannot be given back either, the record stays, and repeating the claim finishes it.
       await releaseLock(repo, before.shared, item, locked.lock as string).then(
@@ -135,7 +137,7 @@ async function standingAfter(repo: Repo, before: Standing): Promise<Standing> {
 
 async function begin(
   repo: Repo,
-  standing: Standing,
+  standing: Standing & { branches: Map<string, string> },
   item: Item,
   locked: Attempt,
   earlier: Attempt[],
@@ -145,7 +147,10 @@ async function begin(
   requireOpen(repo, standing, item, options);
   // The main checkout's branch is about to stop being a witness.
   if (isGuess(shared.trunk)) setGitConfig(repo, 'turnkeeper.trunk', shared.trunk.name);
-  const start = await chooseBranch(repo, shared, item, { fresh: options.fresh, chosen: locked.branch });
+  const start = await chooseBranch(repo, shared, item, standing.branches, {
+    fresh: options.fresh,
+    chosen: locked.branch,
+  });
   const { branch, base, pushed } = start;
   const planned = saveAttempt(repo, { ...locked, branch, base, pushed });
   const checkout = await prepareCheckout(repo, planned, start, options.worktree);

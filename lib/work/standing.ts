@@ -26,14 +26,13 @@ export async function readStanding(
   { listing, meanwhile }: { listing?: Listing; meanwhile?(): void } = {},
 ): Promise<Standing> {
   const remote = arbiterOf(repo);
-  const readHere = () => {
+
+  const asked = listing ?? (remote ? listArbiter(repo, remote) : undefined);
+  const readHere = async () => {
     meanwhile?.();
     return readOpenBoard(repo, TRUNK_REFS);
   };
-  const [theirs, here] = await Promise.all([
-    listing ?? (remote ? listArbiter(repo, remote) : undefined),
-    new Promise(setImmediate).then(readHere),
-  ]);
+  const [theirs, here] = await Promise.all([asked, readHere()]);
   const shared = await readShared(repo, theirs, here.listing.refs);
   const locks = listLocks(repo, shared);
   const isBehind = remote && theirs && !isLevel(here.listing.refs, theirs.refs);

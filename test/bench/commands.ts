@@ -5,20 +5,24 @@ import { board, command, range, team } from './scenes.ts';
 /** Claims, status and the sweep, through a bare arbiter on disk. */
 export function* lockCases(size, isLarge) {
   let number = 0;
-  if (!isLarge) {
-    const quiet = team({ ...size, open: 5, closed: 5 }).repo;
+  // Each claim starts from the trunk, in a checkout that holds no other.
+  const claimIn = (repo) => () => {
+    const branch = repo.git('branch', '--show-current');
+    if (branch !== 'main') repo.ok('release', branch.replace('work/task-', ''));
+    repo.git('switch', '-q', 'main');
+    return command(repo, 'claim', `t${size.ledger - 1 - 2 * number++}`);
+  };
+  const goal = (figure) => (isLarge ? undefined : figure);
+  if (!isLarge)
     yield {
-      name: 'claim, with ten records and few locks',
+      name: 'claim, with ten records and no lock',
       goal: 4.4,
-      prepare: () => command(quiet, 'claim', `t${2 * number++ + 1}`),
+      prepare: claimIn(team({ ...size, open: 5, closed: 5 }).repo),
       expect: /Claimed/,
     };
-  }
   const { repo, arbiter, lock } = team(size);
-  const goal = (figure) => (isLarge ? undefined : figure);
-  const claim = () => command(repo, 'claim', `issue:${++number}`);
-  yield { name: 'claim', goal: goal(4.4), prepare: claim, expect: /Claimed/ };
-  repo.git('switch', '-q', 'main');
+  yield { name: 'claim', goal: goal(4.4), prepare: claimIn(repo), expect: /Claimed/ };
+  claimIn(repo)();
   yield { name: 'ask, with an arbiter', prepare: () => command(repo, 'ask', `k${++number}`, ...flags(DB)), runs: 5 };
   yield { name: 'attention, with an arbiter', prepare: () => command(repo, 'attention'), runs: 5 };
   yield { name: 'sync', prepare: () => command(repo, 'sync'), runs: 5 };
@@ -34,7 +38,7 @@ export function* lockCases(size, isLarge) {
   };
   lock(range(size.locks).map((index) => 2 * index + 1));
   yield { name: 'status', goal: goal(4.5), prepare: () => command(repo, 'status'), expect: /task:t1: Someone/ };
-  yield { name: 'claim beside those locks', goal: goal(4.4), prepare: claim, expect: /Claimed/ };
+  yield { name: 'claim beside those locks', goal: goal(4.4), prepare: claimIn(repo), expect: /Claimed/ };
 }
 
 /** Every other command, with the local repository as the arbiter. */

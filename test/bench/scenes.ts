@@ -7,7 +7,7 @@ import { task } from '../support/fixtures.ts';
 import { newRepo } from '../support/scratch.ts';
 
 export const SIZES = {
-  small: { open: 100, closed: 100, ledger: 400, locks: 200, transcript: 1 },
+  small: { open: 100, closed: 100, ledger: 600, locks: 200, transcript: 1 },
   large: { open: 1000, closed: 10_000, ledger: 5000, locks: 1000, transcript: 50 },
 };
 
