@@ -17,7 +17,7 @@ export const grok: Adapter = {
   wiring: () => ({
     harness: 'grok',
     path: '.grok/hooks/turnkeeper.json',
-    hooks: entries('grok', EVENTS, { handler: { type: 'command', timeout: 30 } }),
+    hooks: entries('grok', EVENTS, { handler: { type: 'command', timeout: 30 }, noVariables: true }),
   }),
   trust(root, env) {
     const trusted = withParents(root).some((path) => homeFile(env, '.grok/trusted_folders.toml').includes(`"${path}"`));

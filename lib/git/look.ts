@@ -1,6 +1,6 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { quietly, readText, writeAtomic } from '../base/files.ts';
+import { quietly, readText } from '../base/files.ts';
 import { type Place, tryGit } from './run.ts';
 
 // In a bare repository only the last question fails.
@@ -12,22 +12,19 @@ const QUESTIONS = [
   '--show-toplevel',
 ];
 
+export const lookFile = (gitDir: string): string => join(gitDir, 'turnkeeper-look');
+
 /**
- * Where a checkout and its git folders are, a line for each question. git's answer is kept in the git folder, and
- * serves again while the nearest `.git` still leads to the same two folders.
+ * Where a checkout and its git folders are, a line for each question. The answer that git gave when the checkout
+ * was wired serves while the nearest `.git` still leads to the same two folders.
  */
 export function look(place: Place): { stdout: string; stderr: string } {
   const nearest = quietly(() => nearestDotGit(place));
-  const kept = nearest && join(nearest.gitDir, 'turnkeeper-look');
-  const fits = (answer: string) => {
-    const [, gitDir, commonDir = '', root] = answer.split('\n');
-    return gitDir === nearest?.gitDir && root === nearest?.root && existsSync(join(commonDir, 'turnkeeper/hook'));
-  };
-  const stdout = kept && quietly(() => readText(kept));
-  if (stdout && fits(stdout)) return { stdout, stderr: '' };
-  const answer = tryGit(place, ['rev-parse', ...QUESTIONS]);
-  if (kept && fits(answer.stdout)) quietly(() => writeAtomic(kept, answer.stdout));
-  return answer;
+  const stdout = (nearest && quietly(() => readText(lookFile(nearest.gitDir)))) ?? '';
+  const [, gitDir, , root] = stdout.split('\n');
+  return nearest && gitDir === nearest.gitDir && root === nearest.root
+    ? { stdout, stderr: '' }
+    : tryGit(place, ['rev-parse', ...QUESTIONS]);
 }
 
 /** Undefined wherever git might choose otherwise. */

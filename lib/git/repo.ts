@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { quietly, readText, writeAtomic } from '../base/files.ts';
 import { EXIT, Refusal } from '../base/refusal.ts';
-import { look } from './look.ts';
+import { look, lookFile } from './look.ts';
 import { git, nulSeparated, type Place } from './run.ts';
 
 /** One checkout of a repository, or a bare repository. Git runs at its top. */
@@ -41,6 +42,12 @@ export function openRepo(directory = '.', { inherit = false, env: given = proces
   const emptyTree = format === 'sha256' ? EMPTY_TREE.sha256 : EMPTY_TREE.sha1;
   const stateDir = join(commonDir, 'turnkeeper');
   return { cwd: root || gitDir, env, root: root || undefined, gitDir, commonDir, stateDir, emptyTree };
+}
+
+/** Spares later commands in this checkout the git process that finds it. */
+export function rememberCheckout({ root, gitDir, commonDir, emptyTree }: Repo): void {
+  const answer = `${[emptyTree === EMPTY_TREE.sha256 ? 'sha256' : 'sha1', gitDir, commonDir, root].join('\n')}\n`;
+  if (root) quietly(() => readText(lookFile(gitDir)) === answer || writeAtomic(lookFile(gitDir), answer));
 }
 
 /** Another checkout, opened with the same environment. */

@@ -23,11 +23,13 @@ export interface LineOptions {
   hint?: string;
   /** What else to print then, for a harness that takes silence for an error. */
   silence?: string;
+  /** For a harness that will not run a line which names a variable of its own. */
+  noVariables?: boolean;
 }
 
 /** `via` names the file that the line stands in. The launcher is sourced, which saves starting a second shell. */
-export function hookLine(via: string, event: string, { from, hint, silence }: LineOptions = {}): string {
-  const run = `(${from ? `cd "${from}"; ` : ''}${FIND}; set -- "$1/turnkeeper" ${via} ${event}; . "$1/hook") 2>/dev/null`;
+export function hookLine(via: string, event: string, { from, hint, silence, noVariables }: LineOptions = {}): string {
+  const run = `(${from ? `cd "${from}"; ` : ''}${noVariables ? `set -- "${COMMON}"` : FIND}; set -- "$1/turnkeeper" ${via} ${event}; . "$1/hook") 2>/dev/null`;
   return [
     run,
     ...(hint ? [`(mkdir ${HOME}-hinted && echo '${hint}') 2>/dev/null`] : []),

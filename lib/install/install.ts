@@ -1,9 +1,11 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { readText } from '../base/files.ts';
+import { readText, removeFile } from '../base/files.ts';
+import { lookFile } from '../git/look.ts';
 import type { Repo } from '../git/repo.ts';
-import { checkoutRoots } from '../git/worktrees.ts';
+import { rememberCheckout } from '../git/repo.ts';
+import { checkoutRoots, linkedGitDirs } from '../git/worktrees.ts';
 import { type Change, Editor } from './editor.ts';
 import { HUSKY, hooksPath, isHusky, runHusky, unwireGitHooks, wireGitHooks, wireTeamHooks } from './git-hooks.ts';
 import { ourLines, withoutWiring, withWiring } from './harness-files.ts';
@@ -33,6 +35,7 @@ export function install(repo: Repo, setup: Setup, dryRun = false): Installed {
   const planned = apply(repo, setup, new Editor(true));
   if (dryRun) return planned;
   for (const marker of toldMarkers(repo)) rmSync(marker, { recursive: true, force: true });
+  rememberCheckout(repo);
   return apply(repo, setup, new Editor());
 }
 
@@ -62,7 +65,9 @@ export function uninstall(repo: Repo, known: Wiring[], dryRun = false): Change[]
     return editor.changes;
   };
   const planned = pass(new Editor(true));
-  return dryRun ? planned : pass(new Editor());
+  if (dryRun) return planned;
+  for (const gitDir of [repo.commonDir, ...linkedGitDirs(repo).values()]) removeFile(lookFile(gitDir));
+  return pass(new Editor());
 }
 
 function apply(repo: Repo, { wiring, shared, paths, launcher }: Setup, editor: Editor): Installed {

@@ -2,6 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { readText } from '../base/files.ts';
 import type { Repo } from '../git/repo.ts';
+import { rememberCheckout } from '../git/repo.ts';
 import { git, nulSeparated } from '../git/run.ts';
 import { Editor } from './editor.ts';
 import { wireGitHooks } from './git-hooks.ts';
@@ -13,6 +14,7 @@ import { toldMarkers } from './runtime.ts';
 export function wireWorktree(checkout: Repo): void {
   const install = readInstall(checkout);
   if (!install || !checkout.root) return;
+  rememberCheckout(checkout);
   const editor = new Editor();
   wireGitHooks(checkout, editor, [checkout.root], install);
   wireHarnesses(checkout, editor, checkout.root, install.wiring);

@@ -91,11 +91,17 @@ function absentOptions(
 ): number[] {
   const advised = recommendedOption(recommend, options);
   const others = places.filter((_, index) => index !== advised);
+  const isRow = (found: number[]) => found.some((at) => reply.spots[at]?.listed);
   // "Postgres or SQLite?" gives both options, unless the reply goes on to list only some of them.
   const asked = partTerms(`${choice} ${title}`);
-  if (others.flat().length === 0 && options.flatMap(partTerms).every((term) => asked.includes(term))) return [];
+  if (
+    others.flat().length === 0 &&
+    !places.some(isRow) &&
+    options.flatMap(partTerms).every((term) => asked.includes(term))
+  )
+    return [];
   // A list lacks an option that is named only in a heading above it, or in the recommendation under it.
-  const isRow = (found: number[]) => found.some((at) => reply.spots[at]?.listed);
+
   const isLeftOut = (index: number, [at = 0]: number[]) => {
     const rest = places.filter((_, other) => other !== index);
     if (!rest.every(isRow)) return false;

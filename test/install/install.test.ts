@@ -166,7 +166,7 @@ test('shared files hold no path, count each event once, and give a teammate one 
 
 test('the hook line is fixed, because Codex ties its trust to it and teams commit it', () => {
   expect(hookLine(installed('codex'), 'codex', 'Stop')).toBe(
-    '(set -- "$(git rev-parse --git-common-dir || echo /dev/null)/turnkeeper" codex stop; . "$1/hook") 2>/dev/null || true',
+    '(read -r tk tk <.git; set -- "${tk:-.git}"; set -- "${1%/worktrees/*}"; [ -r "$1/turnkeeper/hook" ] || set -- "$(git rev-parse --git-common-dir || echo /dev/null)"; set -- "$1/turnkeeper" codex stop; . "$1/hook") 2>/dev/null || true',
   );
 });
 

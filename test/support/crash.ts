@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
+import { CLI } from './scratch.ts';
 
 const REAL_GIT = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
 
@@ -18,6 +19,17 @@ exit $code
   return Object.assign(watched, { gitCalls: () => Number(shim.read('count')) });
 }
 
+/** Runs a command, and kills it once its git call number `call` has ended. */
+export const killedAfter = (folder, call, args) =>
+  watchingGit(folder, `[ $n = ${call} ] && kill -9 $VICTIM`).run('/bin/sh', [
+    '-c',
+    'VICTIM=$$ exec "$@"',
+    'sh',
+    process.execPath,
+    CLI,
+    ...args,
+  ]);
+
 /**
  * Kills a command after its first git call, then its second, and so on until it survives.
  * `prepare` gives a fresh `{ folder, args }` each time, and `check` gets it back after the kill.
@@ -25,7 +37,7 @@ exit $code
 export async function killAfterEachGitCall(prepare, check) {
   for (let call = 1; ; call++) {
     const scene = prepare();
-    const { signal } = watchingGit(scene.folder, `[ $n = ${call} ] && kill -9 $PPID`).tk(...scene.args);
+    const { signal } = killedAfter(scene.folder, call, scene.args);
     if (signal !== 'SIGKILL') return call - 1;
     await check(scene, call);
   }
