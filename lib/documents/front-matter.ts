@@ -20,9 +20,12 @@ export function parseDocument(text: string): Document {
   const opening = /^---[ \t]*\w*[ \t]*\n/.exec(clean)?.[0];
   if (!opening) return { fields: new Map(), body: clean };
   const rest = clean.slice(opening.length);
-  if (!FENCE.test(rest)) throw new Error('its front matter has no closing --- line');
+  const end = rest.search(FENCE);
+  if (end < 0) throw new Error('its front matter has no closing --- line');
+  // gray-matter takes quadratic time over a run of blank lines.
+  const dense = rest.slice(0, end).replace(/\n\s*\n/g, '\n') + rest.slice(end);
   // With the opening fence written afresh, no file can choose an engine.
-  const { data, content } = matter(`---\n${rest}`, { engines: { yaml: (block) => ({ fields: scan(block) }) } });
+  const { data, content } = matter(`---\n${dense}`, { engines: { yaml: (block) => ({ fields: scan(block) }) } });
   return { fields: data.fields ?? new Map(), body: content };
 }
 

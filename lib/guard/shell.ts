@@ -40,10 +40,12 @@ export function readCalls(source: string, start: Start): Call[] {
   const calls: Call[] = [];
   let depth = 0;
   const copy = (scope: Scope): Scope => ({ ...scope, variables: new Map(scope.variables), env: { ...scope.env } });
-  const run = (text: string, scope: Scope) => {
-    if (++depth <= DEEPEST) visit(parse(text), scope);
+  const nested = (read: () => string) => {
+    const output = ++depth <= DEEPEST ? read() : UNKNOWN;
     depth--;
+    return output;
   };
+  const run = (text: string, scope: Scope) => nested(() => visit(parse(text), scope));
 
   /** Gives what the node prints, if that is plain to see. */
   function visit(node: SyntaxNode, scope: Scope, input = ''): string {
@@ -190,7 +192,7 @@ export function readCalls(source: string, start: Start): Call[] {
       if (part.type === 'ParameterExpansion' && !part.operation) return variable(part.parameter);
       if (part.type === 'BraceExpansion') return part.text;
       if ('value' in part) return part.value;
-      const output = visit(part, copy(scope));
+      const output = nested(() => visit(part, copy(scope)));
       return part.type === 'CommandExpansion'
         ? output.replace(/\n+$/, '')
         : part.type === 'ProcessSubstitution'

@@ -31,12 +31,15 @@ const WRAPPERS: Record<string, [options: string, operands?: number]> = {
 /** The same under a subcommand, as in `npm exec`. */
 const RUNNERS = /^(npm (exec|x)|(pnpm|yarn) (exec|dlx)|bun x|(uv|poetry|pipenv|pixi) run|(bundle|mise) exec)$/;
 
+const DEEPEST = 16;
+
 /** The calls that a call comes down to. */
-export function unwrap(given: Call): Call[] {
+export function unwrap(given: Call, depth = 0): Call[] {
   const call = { ...given, program: programName(given.program) };
   const { program, args } = call;
   const inner = ([next = '', ...rest]: string[], changes: Partial<Call> = {}) =>
-    unwrap({ ...call, ...changes, program: next, args: rest });
+    unwrap({ ...call, ...changes, program: next, args: rest }, depth + 1);
+  if (depth > DEEPEST) return [call];
   if (RUNNERS.test(`${program} ${args[0]}`)) return inner(['npx', ...args.slice(1)]);
   if (/^(node|bun|yarn|pnpm)$/.test(program) && programName(args[0] ?? '').startsWith('turnkeeper')) return inner(args);
   if (program === 'find') return [call, ...findActions(call).flatMap((words) => inner(words))];

@@ -37,7 +37,7 @@ export const parseReason = (text: string): string => text.trim().toLowerCase().r
 export function parseHeader(text: string): Header {
   const rows = normalise(text)
     .split('\n')
-    .map((row) => row.replace(/\*\*|__(?=\w*[\s:])|`/g, '').trim());
+    .map((row) => row.replace(/\*\*|__(?=\w{0,24}[\s:])|`/g, '').trim());
   const TITLE = /^#{1,6}\s*handoff\s+note\b[\s:–—-]*(?:(?:issue|item)\s+|issue(?=#))?#?\s*(\S*)/i;
   const start = rows.findIndex((row) => /^#{1,6}(\s|handoff)/i.test(row));
   const header: Header = { title: TITLE.exec(rows[start] ?? '')?.[1] };

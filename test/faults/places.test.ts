@@ -47,11 +47,9 @@ const PLACES = {
   },
   'forced signing with no key'() {
     const repo = newRepo({ files });
-    repo
-      .beside('home')
-      .write({
-        '.gitconfig': `${repo.beside('home').read('.gitconfig')}[commit]\ngpgSign = true\n[push]\ngpgSign = true\n[gpg]\nprogram = false\n`,
-      });
+    repo.beside('home').write({
+      '.gitconfig': `${repo.beside('home').read('.gitconfig')}[commit]\ngpgSign = true\n[push]\ngpgSign = true\n[gpg]\nprogram = false\n`,
+    });
     return repo;
   },
 };
