@@ -2,13 +2,13 @@
 import assert from 'node:assert';
 import { DB, flags, relay } from './support/fixtures.ts';
 import { session } from './support/hooks.ts';
-import { newRepo } from './support/scratch.ts';
+import { CLI, newRepo } from './support/scratch.ts';
 
 const repo = newRepo();
 const agent = session(repo);
 const show = (heading, text) =>
   console.log(
-    `\n${heading}\n${text.trim().replaceAll(`${repo.path}/.git/turnkeeper/bin/`, '').replace(/^/gm, '  | ')}`,
+    `\n${heading}\n${text.trim().replaceAll(`${repo.path}/.git/turnkeeper/bin/`, '').replaceAll(CLI, 'turnkeeper').replace(/^/gm, '  | ')}`,
   );
 
 repo.ok('init', '--harness', 'claude');

@@ -7,10 +7,7 @@ load support
 }
 
 @test "from a git URL through npx, the main job runs" {
-  git init -q "$TOP/source"
-  (cd "$PROJECT" && git ls-files -z --cached --others --exclude-standard | tar -c --null -T - ) | tar -x -C "$TOP/source"
-  git -C "$TOP/source" add -A
-  git -C "$TOP/source" commit -qm Source
+  copy_source "$TOP/source"
   npx --yes --allow-git=all "git+file://$TOP/source" init --harness claude
   main_job .git/turnkeeper/bin/turnkeeper
 }

@@ -19,6 +19,14 @@ setup() {
 # Puts the executables that `npm install --global` made on PATH.
 use_package() { export PATH="$PREFIX/bin:$PATH"; }
 
+# Makes a repository at $1 that is like a fresh clone of the project.
+copy_source() {
+  git init -q "$1"
+  (cd "$PROJECT" && git ls-files -z --cached --others --exclude-standard | tar -c --null -T -) | tar -x -C "$1"
+  git -C "$1" add -A
+  git -C "$1" commit -qm Source
+}
+
 ask() {
   "${1:-turnkeeper}" ask db --title Database --choice 'Which database should hold the orders?' \
     --why-now 'The schema is next' --cost-of-waiting 'Checkout work is stalled' \

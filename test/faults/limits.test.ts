@@ -107,7 +107,9 @@ test('a command or a written file of any kind is judged within the caps', () => 
       '"deny"',
     );
   const runs = [...RUNS, '$(', 'git status;', 'env ', 'a|'];
-  expect(runs.filter((run) => !denies('Bash', { command: `git commit -n\n${filled(run, run === '$(' ? MB / 32 : MB)}` }))).toEqual([]);
+  expect(
+    runs.filter((run) => !denies('Bash', { command: `git commit -n\n${filled(run, run === '$(' ? MB / 32 : MB)}` })),
+  ).toEqual([]);
   expect(denies('Write', { content: 'x'.repeat(15 * MB), file_path: '.git/turnkeeper/hook' })).toBe(true);
 });
 

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { watchingGit } from '../support/crash.ts';
 import { claimed, DB, flags, submitted } from '../support/fixtures.ts';
 import { fire, installed, session, WORKER } from '../support/hooks.ts';
 import { newRepo } from '../support/scratch.ts';
@@ -54,10 +53,11 @@ test('file tools cannot write our state or wiring, and a landed branch may go', 
 
 test('a command that cannot concern us starts no Node, whatever the folder is called', () => {
   const repo = installed('claude', newRepo({ name: 'git/turnkeeper' }));
-  const calls = (command) => {
-    const watched = watchingGit(repo, '');
-    fire(watched, 'claude', 'PreToolUse', { cwd: repo.path, tool_name: 'Bash', tool_input: { command } });
-    return watched.gitCalls();
+  const probe = repo.beside('probe').write({ 'mark.cjs': "require('fs').writeFileSync(__dirname + '/started', '')" });
+  const env = { NODE_OPTIONS: `--require ${probe.path}/mark.cjs` };
+  const startsNode = (command) => {
+    fire(repo, 'claude', 'PreToolUse', { cwd: repo.path, tool_name: 'Bash', tool_input: { command } }, env);
+    return probe.has('started');
   };
-  expect(calls('npm run format -- digital.ts')).toBeLessThan(calls('git status'));
+  expect(['npm run format -- digital.ts', 'git status'].map(startsNode)).toEqual([false, true]);
 });
