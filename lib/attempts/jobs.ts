@@ -27,7 +27,7 @@ const jobSchema = z.lazy(() =>
 
 export type Job = z.infer<typeof jobSchema>;
 
-export const jobFile = (repo: Repo, state: Job['state'], id: string): string =>
+const jobFile = (repo: Repo, state: Job['state'], id: string): string =>
   join(repo.stateDir, 'jobs', state, `${id}.json`);
 
 export const readRunningJob = (repo: Repo, id: string): Job | undefined =>

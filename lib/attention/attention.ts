@@ -70,7 +70,7 @@ export function readAttention(repo: Repo, { afresh = false } = {}): Attention {
   );
 }
 
-export const fromDecision = (decision: Decision): DecisionItem => ({
+const fromDecision = (decision: Decision): DecisionItem => ({
   ...decisionItem(decision.id, decision, decision.revision, decision.askedAt),
   blocks: decision.blocks,
   updatedAt: decision.updatedAt,

@@ -7,7 +7,7 @@ export interface GitObject {
 }
 
 /** Reads many objects in one process, by any name such as `HEAD:a/b`. A missing one is undefined. */
-export function readObjects(place: Place, names: string[]): (GitObject | undefined)[] {
+function readObjects(place: Place, names: string[]): (GitObject | undefined)[] {
   if (names.length === 0) return [];
   return splitBatch(gitBytes(place, BATCH, { input: `${names.join('\n')}\n` }), names);
 }

@@ -84,7 +84,7 @@ export function readGitCall(
   return call;
 }
 
-export const hasFlag = ({ flags }: GitCall, ...names: string[]): boolean => flags.some((flag) => names.includes(flag));
+const hasFlag = ({ flags }: GitCall, ...names: string[]): boolean => flags.some((flag) => names.includes(flag));
 
 export const runsHooks = ({ verb, operands }: GitCall): boolean =>
   /^(commit|push|merge|pull|rebase|am|cherry-pick|revert)$/.test(verb) ||

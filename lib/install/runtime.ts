@@ -9,12 +9,12 @@ import { GIT_HOOKS, gitHookBlock } from './hook-line.ts';
 // The clone keeps its own copy of the program, so that hooks outlive an npx cache and follow the clone when it moves.
 
 /** Git hooks that run our checks and nobody else's, for a harness whose shell turns hooks off. */
-export const onlyOurHooks = (repo: Repo): string => join(repo.stateDir, 'only-ours');
+const onlyOurHooks = (repo: Repo): string => join(repo.stateDir, 'only-ours');
 
 /** Made when a broken install has been reported, so that it is reported once. */
 export const toldMarkers = (repo: Repo): string[] => [`${repo.stateDir}-hinted`, join(repo.stateDir, 'told-broken')];
 
-export const runtimeFiles = (folder: string): string[] =>
+const runtimeFiles = (folder: string): string[] =>
   readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter(
     (name) => /^[^/]+\.cjs$|^husky\/./.test(name) && name !== 'index.cjs',
   );

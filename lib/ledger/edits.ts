@@ -127,7 +127,7 @@ export function sweepEdit(opened: Opened): Changes {
 export const mentions = (text: string, answer: string): boolean =>
   oneLine(fromText(normalise(text))).includes(oneLine(fromText(answer)));
 
-export const holdsAnswer = (text: string, { question, answer }: Answer): boolean =>
+const holdsAnswer = (text: string, { question, answer }: Answer): boolean =>
   sections(text, APPLIED).some((section) => mentions(section, `${question}\n${answer}`));
 
 const row = (question: string, answer: string): string => `### ${asText(oneLine(question))}\n\n${asText(answer)}`;

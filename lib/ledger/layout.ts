@@ -3,7 +3,7 @@ import { type Item, type ItemType, isSlug, itemOf, itemOfEntry } from '../base/i
 /** staging and pool are live. tasked is terminal for locks, though its questions are live. */
 export type Role = 'staging' | 'pool' | 'shipped' | 'abandoned' | 'tasked' | 'inbox';
 
-export const FOLDERS = {
+const FOLDERS = {
   'tasks/backlog': ['task', 'staging'],
   'tasks/ready': ['task', 'pool'],
   'tasks/done': ['task', 'shipped'],
@@ -26,7 +26,7 @@ export const isFinished = (folder: Folder): boolean => ['shipped', 'abandoned'].
 
 export const isTerminal = (folder: Folder): boolean => isFinished(folder) || roleOf(folder) === 'tasked';
 
-export const foldersOf = (type: ItemType): Folder[] =>
+const foldersOf = (type: ItemType): Folder[] =>
   (Object.keys(FOLDERS) as Folder[]).filter((folder) => FOLDERS[folder][0] === type);
 
 export const folderFor = (type: ItemType, ...roles: Role[]): Folder | undefined =>

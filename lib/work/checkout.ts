@@ -52,7 +52,7 @@ export async function prepareCheckout(repo: Repo, attempt: Attempt, start: Start
   );
 }
 
-export function addWorktree(repo: Repo, branch: string, path: string): Repo {
+function addWorktree(repo: Repo, branch: string, path: string): Repo {
   const add = () => tryGit(repo, ['worktree', 'add', '--quiet', '--', path, branch], SKIP_OURS);
   if (listFolder(path).length)
     throw new Refusal({ reason: 'checkout-failed', message: `${path} already exists, and is not empty.` });
@@ -67,7 +67,7 @@ export function addWorktree(repo: Repo, branch: string, path: string): Repo {
 }
 
 /** Beside the clone, where no tool that scans the repository comes across it. */
-export function freePath({ commonDir, root }: Repo, branch: string): string {
+function freePath({ commonDir, root }: Repo, branch: string): string {
   const clone =
     basename(commonDir) === '.git' ? dirname(commonDir) : commonDir.includes('/.git/') && root ? root : commonDir;
   const stem = join(`${clone.replace(/\.git$/, '')}.worktrees`, branch.replace(/^work\//, '').replace(/[/+]/g, '-'));
