@@ -2,6 +2,10 @@
 import type { Script } from './command.ts';
 import { load } from './load.ts';
 
+// What the launcher put by goes back, for the programs that we start.
+if (process.env.TURNKEEPER_CERTS) process.env.NODE_EXTRA_CA_CERTS = process.env.TURNKEEPER_CERTS;
+delete process.env.TURNKEEPER_CERTS;
+
 const argv = process.argv.slice(2);
 const script = (name: string) =>
   load<{ default: Script }>(

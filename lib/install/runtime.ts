@@ -19,8 +19,13 @@ const runtimeFiles = (folder: string): string[] =>
     (name) => /^[^/]+\.cjs$|^husky\/./.test(name) && name !== 'index.cjs',
   );
 
-/** The Node that ran `init` comes first, since an agent's PATH may have none, or an old one. */
-export const findNode = (): string => `node=${shellQuote(process.execPath)}\n[ -x "$node" ] || node=node`;
+/**
+ * The Node that ran `init` comes first, since an agent's PATH may have none, or an old one. Extra certificates would
+ * triple its start and we never use them, so they are put by until it has started.
+ */
+export const findNode = (): string => `node=${shellQuote(process.execPath)}
+[ -x "$node" ] || node=node
+[ -z "$NODE_EXTRA_CA_CERTS" ] || export TURNKEEPER_CERTS="$NODE_EXTRA_CA_CERTS" NODE_EXTRA_CA_CERTS=`;
 
 export function installRuntime(repo: Repo, editor: Editor, launcher: string): void {
   const runtime = join(repo.stateDir, 'runtime');

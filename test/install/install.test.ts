@@ -193,3 +193,10 @@ test('init upgrades an older copy in place', () => {
   repo.ok('init');
   expect([repo.tk('doctor').code, repo.has('.git/turnkeeper/runtime/gone.cjs')]).toEqual([0, false]);
 });
+
+test('the installed copy starts without extra certificates, and the programs that it starts still get them', () => {
+  const repo = installed().withEnv({ NODE_EXTRA_CA_CERTS: '/no such.pem' });
+  const agent = ['sh', '-c', 'echo "has $NODE_EXTRA_CA_CERTS"'];
+  const { stdout, stderr } = repo.run('.git/turnkeeper/bin/turnkeeper', ['run', 'issue:1', '--', ...agent]);
+  expect([stdout.split('\n')[0], stderr]).toEqual(['has /no such.pem', '']);
+});
