@@ -7,7 +7,7 @@ import type { Repo } from '../git/repo.ts';
 import { readCache, writeCache } from '../records/cache.ts';
 import { parseJson, unreadable } from '../records/json.ts';
 
-const SETTINGS_FILE = '.turnkeeper/config.json';
+export const SETTINGS_FILE = '.turnkeeper/config.json';
 
 const NAMESPACE = /^refs\/(?!(heads|tags|remotes|turnkeeper-fetched)\/)\w[\w-]*\/lock\/?$/i;
 

@@ -1,6 +1,7 @@
 import { currentBranch, isAncestor, listRefs, type Ref, readRefs } from '../git/refs.ts';
 import { gitConfig, type Repo } from '../git/repo.ts';
-import { checkoutSettings } from './settings.ts';
+import { unreadable } from '../records/json.ts';
+import { checkoutSettings, SETTINGS_FILE } from './settings.ts';
 
 /** Where copies of the arbiter's refs go, apart from our own, so that a prune never touches those. */
 export const FETCHED = 'refs/turnkeeper-fetched/';
@@ -27,7 +28,8 @@ export const TRUNK_REFS = [`${FETCHED}heads/`, `${ORIGIN}HEAD`, ...USUAL.flatMap
 /** The trunk as this clone last saw it. It reads no remote. */
 export function readTrunk(repo: Repo, listed: Ref[] = readRefs(repo, TRUNK_REFS, { subjects: false }).refs): Trunk {
   const refs = new Map(listed.map((ref) => [ref.name, ref]));
-  const name = checkoutSettings(repo).trunk ?? defaultBranch(repo, refs);
+  const named = checkoutSettings(repo).trunk;
+  const name = named ?? defaultBranch(repo, refs);
   const load = (names: string[]) => {
     for (const ref of readRefs(repo, names).refs) refs.set(ref.name, ref);
   };
@@ -41,6 +43,9 @@ export function readTrunk(repo: Repo, listed: Ref[] = readRefs(repo, TRUNK_REFS,
   const fetched = refs.get(`${FETCHED}heads/${name}`)?.oid;
   const followed = upstream && tracked && (!local || (!fetched && isAncestor(repo, local, tracked)));
   const tips = [...new Set([fetched, local, tracked])].filter((oid) => oid !== undefined);
+  // A mistyped name would otherwise read as an empty ledger, and so as all clear.
+  if (named && tips.length === 0 && USUAL.flatMap(refsOf).some((ref) => refs.has(ref)))
+    throw unreadable(SETTINGS_FILE, `its "trunk" is ${named}, and this clone has no such branch`);
   return { name, tip: fetched ?? (followed ? tracked : local), tips, local, upstream };
 }
 

@@ -118,3 +118,14 @@ test('a copied clone and a repository inside a checkout are not taken for the on
   for (const folder of [repo.beside('copy'), repo.inside('inner.git')]) folder.ok('ask', 'db', ...flags(DB));
   expect(ids(repo)).toEqual([]);
 });
+
+test('a trunk that the settings misname is unknown, and not an empty ledger', () => {
+  const repo = newRepo({ files: { '.turnkeeper/config.json': '{ "trunk": "Mian" }' } });
+  const { code, json } = repo.tk('attention', '--json');
+  expect([code, json.unreadable]).toEqual([
+    3,
+    [{ source: '.turnkeeper/config.json', problem: expect.stringContaining('Mian') }],
+  ]);
+  repo.git('branch', 'Mian');
+  expect(repo.ok('attention').status).toBe('clear');
+});
