@@ -48,8 +48,18 @@ export const GIT_HOOKS = ['pre-commit', 'pre-push', 'post-checkout', 'post-merge
 /** These are given input, which every part of the hook must get whole. */
 const READERS = ['pre-push', 'post-rewrite', 'reference-transaction'];
 
-/** The lines at the top of a git hook: our part if it has one, then `extra`, then the hook `next` if it exists. */
-export function gitHookBlock(name: string, { next, extra = [] }: { next?: string; extra?: string[] } = {}): string {
+/** git-lfs will not add its hook once there is one, and without it a push leaves the large files behind. */
+const HAS_LFS = `[ -d "$turnkeeper/../lfs/objects" ] && command -v git-lfs >/dev/null && ! grep -qs '^git lfs' "$0"`;
+
+interface Others {
+  /** The folder of the hook to call afterwards, if it is there. */
+  next?: string;
+  extra?: string[];
+}
+
+/** The lines at the top of a git hook: our part if it has one. With `others` they keep everyone else's running too. */
+export function gitHookBlock(name: string, others?: Others): string {
+  const { next, extra = [] } = others ?? {};
   const feed = READERS.includes(name) ? `printf %s "$turnkeeper_input" | ` : '';
   const ours = [
     `turnkeeper=.git/turnkeeper; [ -r $turnkeeper/hook ] || turnkeeper=${HOME}`,
@@ -63,6 +73,7 @@ export function gitHookBlock(name: string, { next, extra = [] }: { next?: string
   const rows = [
     ...(GIT_HOOKS.includes(name) ? ours : []),
     ...extra,
+    ...(others && name === 'pre-push' ? [`if ${HAS_LFS}; then ${feed}git lfs pre-push "$@" || exit; fi`] : []),
     ...(next
       ? [`turnkeeper_next=${next}/${name}`, `[ ! -x "$turnkeeper_next" ] || ${feed}"$turnkeeper_next" "$@" || exit`]
       : []),

@@ -200,3 +200,16 @@ test('the installed copy starts without extra certificates, and the programs tha
   const { stdout, stderr } = repo.run('.git/turnkeeper/bin/turnkeeper', ['run', 'issue:1', '--', ...agent]);
   expect([stdout.split('\n')[0], stderr]).toEqual(['has /no such.pem', '']);
 });
+
+test.each([[[]], [['--shared']]])('a push uploads for git-lfs that came after init %j, and only once', (args) => {
+  const tools = newRepo().beside('tools');
+  tools.write({ 'git-lfs': '#!/bin/sh\necho "$1 $2 $(cat)" >> "$0.log"' }, 0o755);
+  const repo = tools.beside('repo').withEnv({ PATH: `${tools.path}:${tools.env.PATH}` });
+  repo.git('init', '-q', '--bare', '../remote.git');
+  repo.ok('init', '--harness', 'none', ...args);
+  repo.git('push', '-q', '../remote.git', 'main:before');
+  repo.write({ '.git/lfs/objects/one': '' }).git('push', '-q', '../remote.git', 'main:after');
+  expect(tools.read('git-lfs.log')).toMatch(
+    /^pre-push \.\.\/remote\.git refs\/heads\/main \w+ refs\/heads\/after 0+\n$/,
+  );
+});
