@@ -7,9 +7,6 @@ import type { Decision } from '../lib/board/records.ts';
 /** Every block opens with this, so that it is known again when a harness sends it back as a prompt. */
 export const BLOCK_OPENING = 'turnkeeper is holding this turn open.';
 
-export const askCommand = (): string =>
-  cli("ask KEY --title '…' --choice '…' --why-now '…' --cost-of-waiting '…' --option '…' --option '…' --recommend '…'");
-
 /** As many of the first items as fit in `room` characters, each with its text. The first always does, cut if need be. */
 export function firstFew<Item extends Relayable>(
   items: Item[],

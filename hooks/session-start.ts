@@ -2,7 +2,7 @@ import { activeAttempt, itemOfAttempt } from '../lib/attempts/attempts.ts';
 import { briefLine, describeCounts, describeUnreadable } from '../lib/attention/describe.ts';
 import { type Attention, itemsOf } from '../lib/attention/items.ts';
 import type { Role } from '../lib/base/caller.ts';
-import { cli } from '../lib/base/cli.ts';
+import { askCommand, cli } from '../lib/base/cli.ts';
 import { quietly } from '../lib/base/files.ts';
 import { clip, joined } from '../lib/base/text.ts';
 import { readRecord } from '../lib/board/store.ts';
@@ -15,7 +15,7 @@ import { readTrunk } from '../lib/trunk/trunk.ts';
 import { describeInheritance, inheritance } from '../lib/work/brief.ts';
 import type { Hook } from './event.ts';
 import { look, pinned } from './look.ts';
-import { askCommand, describeAnswer, stillOpen } from './messages.ts';
+import { describeAnswer, stillOpen } from './messages.ts';
 
 /** Gives the model a short digest, how to ask, and whatever an earlier attempt in this checkout left for it. */
 export const sessionStart: Hook<'session-start'> = async (repo, { session, role, deaf }) => {

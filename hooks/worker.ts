@@ -1,6 +1,6 @@
 import { type Attempt, activeAttempt, itemOfAttempt } from '../lib/attempts/attempts.ts';
 import { type Attention, itemsOf } from '../lib/attention/items.ts';
-import { cli } from '../lib/base/cli.ts';
+import { askCommand, cli } from '../lib/base/cli.ts';
 import { fingerprint } from '../lib/base/ids.ts';
 import { clip, joined, oneLine } from '../lib/base/text.ts';
 import { syncInBackground } from '../lib/board/background.ts';
@@ -12,7 +12,6 @@ import type { Cause } from '../lib/sessions/bounds.ts';
 import { closingQuestion } from '../lib/sessions/prompts.ts';
 import { askerHere, type Session } from '../lib/sessions/sessions.ts';
 import type { Hook } from './event.ts';
-import { askCommand } from './messages.ts';
 
 type Stop = Parameters<Hook<'stop'>>[1];
 

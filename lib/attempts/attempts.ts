@@ -52,6 +52,8 @@ const folder = (repo: Repo) => join(repo.stateDir, 'attempts');
 
 export const attemptFile = (repo: Repo, id: string): string => join(folder(repo), `${id}.json`);
 
+export const entryOfAttempt = (id: string): string => id.replace(/\.\w+$/, '');
+
 export const itemOfAttempt = (attempt: Attempt): Item => parseItem(attempt.item);
 
 export const readAttempt = (repo: Repo, id: string): Attempt | undefined =>

@@ -19,3 +19,6 @@ export function cli(args: string): string {
   }
   return `${program} ${args}`;
 }
+
+export const askCommand = (): string =>
+  cli("ask KEY --title '…' --choice '…' --why-now '…' --cost-of-waiting '…' --option '…' --option '…' --recommend '…'");

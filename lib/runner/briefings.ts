@@ -1,4 +1,4 @@
-import { cli } from '../base/cli.ts';
+import { askCommand, cli } from '../base/cli.ts';
 import type { Item } from '../base/items.ts';
 import { clip, joined } from '../base/text.ts';
 import type { Briefing } from '../board/briefing.ts';
@@ -15,7 +15,7 @@ export const brief = (item: Item, task: string, inherited: string, deadline: str
         'End in exactly one of these ways. Whatever you leave uncommitted is committed for you.',
         `- Finished: ${cli(`complete ${item.id}`)} (add --report FILE for a report with a "## Decisions" section)`,
         `- Out of time or budget: ${cli(`handoff write ${item.id} --reason time_limit --summary '…' --remaining '…'`)}`,
-        `- The human must decide: ${cli("ask KEY --title '…' --choice '…' --why-now '…' --cost-of-waiting '…' --option '…' --option '…' --recommend '…'")}`,
+        `- The human must decide: ${askCommand()}`,
         deadline && `You will be stopped at ${deadline}.`,
       ]),
     ],

@@ -8,16 +8,16 @@ import { cli } from '../base/cli.ts';
 import { quietly, removeFile, writeAtomic } from '../base/files.ts';
 import { type Item, parseItem } from '../base/items.ts';
 import { markProcess } from '../base/processes.ts';
-import { type Blocker, EXIT, messageOf, Refusal, usageError } from '../base/refusal.ts';
+import { EXIT, messageOf, Refusal, usageError } from '../base/refusal.ts';
 import { MINUTE, now, SECOND } from '../base/time.ts';
 import { openCheckout, type Repo } from '../git/repo.ts';
 import { readTrunk } from '../trunk/trunk.ts';
 import { describeInheritance, itemText } from '../work/brief.ts';
 import { type Claimed, claim } from '../work/claim.ts';
-import { listItems } from '../work/items.ts';
 import { publishOutboxes } from '../work/outboxes.ts';
 import { release } from '../work/release.ts';
 import { brief } from './briefings.ts';
+import { claimNext } from './next.ts';
 import { type Outcome, settle } from './outcome.ts';
 import { type Supervision, supervise } from './supervise.ts';
 
@@ -68,28 +68,6 @@ export async function run(repo: Repo, item: Item | 'next', options: RunOptions):
   } finally {
     for (const signal of SIGNALS) process.off(signal, listener);
   }
-}
-
-async function claimNext(repo: Repo): Promise<Claimed> {
-  const { items, unreadable } = await listItems(repo, { ready: true });
-  const passed: Blocker[] = [];
-  for (const { id } of items) {
-    try {
-      return await claim(repo, parseItem(id), { worktree: true, onlyResumable: true });
-    } catch (error) {
-      // Another run may have taken or finished it since the list was made.
-      if (!(error instanceof Refusal) || error.blockers.some(({ reason }) => reason.startsWith('arbiter'))) throw error;
-      passed.push(...error.blockers.filter(({ reason }) => !['held', 'gated', 'finished'].includes(reason)));
-    }
-  }
-  const unknown = unreadable.map(({ source, problem }) => ({
-    reason: 'unreadable',
-    message: `Cannot read ${source}: ${problem}.`,
-  }));
-  throw new Refusal(
-    [{ reason: 'nothing-ready', message: 'No item is ready.', next: cli('item list') }, ...passed, ...unknown],
-    unknown.length ? EXIT.unknown : EXIT.refused,
-  );
 }
 
 async function runClaimed(

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
+import { parseItem } from '../../lib/base/items.ts';
 import { listProcesses } from '../../lib/base/processes.ts';
 import { shellQuote } from '../../lib/base/text.ts';
+import { settle } from '../../lib/runner/outcome.ts';
 import { readVerdict } from '../../lib/runner/verdict.ts';
 import { clonesWithTasks, DB, flags, HANDOFF, ids, locks, task, until, withTasks } from '../support/fixtures.ts';
 import { hookLine, installed } from '../support/hooks.ts';
@@ -49,6 +51,30 @@ test('a handed-off or answered issue is next, with the note and the answer in it
   expect(run(repo, '--next', 'true').reasons).toEqual(['nothing-ready']);
   repo.ok('answer', 'q-7', 'The cluster');
   expect(run(repo, '--next', `grep -q 'The cluster' {brief-file} && ${FINISH}`).json.outcome).toBe('completed');
+});
+
+test('an item whose agent waits is not next until the check is due', () => {
+  const repo = ready();
+  expect(run(repo, 'a', 'turnkeeper wait ci --for "The nightly build"').json.outcome).toBe('waiting');
+  expect([locks(repo), run(repo, '--next', FINISH).reasons]).toEqual([[], ['nothing-ready']]);
+  repo.ok('wait', 'ci', '--clear');
+  expect(run(repo, '--next', 'turnkeeper wait ci --for "The rerun" --next-check 0s').json.outcome).toBe('waiting');
+  expect(run(repo, '--next', FINISH).json.outcome).toBe('completed');
+});
+
+// No process can be made to outlive SIGKILL on demand, so this starts from the supervisor's finding.
+test('with a process that cannot be stopped, the work is saved, the lock kept and the human asked', async () => {
+  const repo = ready();
+  const { attempt: attemptId } = repo.ok('claim', 'a');
+  const ending = { stoppedBy: 'deadline', survivors: [4242] };
+  const finished = { checkout: repo.write({ half: 'x' }).open(), item: parseItem('a'), attemptId, ending };
+  const { outcome, decision } = await settle(finished);
+  expect([outcome, [decision], locks(repo), repo.git('show', 'work/task-a:half')]).toEqual([
+    'unstoppable',
+    ids(repo),
+    ['task-a'],
+    'x',
+  ]);
 });
 
 test('a failed verify bounces with the real reason', () => {
