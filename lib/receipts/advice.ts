@@ -1,5 +1,5 @@
 import { CUE, find, type Reply, type Where } from './reply.ts';
-import { keyTerms, partTerms, termsOf } from './words.ts';
+import { isWholeWord, keyTerms, partTerms, termsOf } from './words.ts';
 
 export interface Listing {
   options: string[];
@@ -18,11 +18,11 @@ const LABELS = /^(opt|number|no|alternativ|plan|方案|案|选项)$/;
 /** The option that a recommendation is for, or -1 if it names none. */
 export function recommendedOption(recommend: string, options: string[]): number {
   const [, bare, labelled] = /^(\d+)\b(?:$|[.,:;)]| because| since)|^option (\d+)/i.exec(recommend) ?? [];
-  const opening = partTerms(recommend.split(/[,;。，]|\.\s| because | since /)[0] ?? '');
+  const opening = partTerms(openingOf(recommend));
   const scores = options.map((option) => {
     const keys = keyTerms(option, options);
     const share = keys.filter((term) => opening.includes(term)).length / (keys.length || 1);
-    return share + Number(keys.includes(opening[0] ?? ''));
+    return share + Number(keys.includes(opening.find(isWholeWord) ?? ''));
   });
   const best = Math.max(...scores);
   if (best >= 0.3) return scores.indexOf(best);
@@ -38,7 +38,13 @@ export function givesAdvice(reply: Reply, recommend: string, listing: Listing, w
     find(reply, terms, (at) => where(at) && at > cue && at <= cue + 2 * terms.length + 10).share;
   if (index < 0) return find(reply, terms, where).share >= (cues.length ? 0.6 : 0.75);
 
-  const pointers = cues.map((cue) => ({ cue, option: pointedAt(reply, cue, listing), denied: isDenied(reply, cue) }));
+  const nameAt = namer(reply, listing, index, terms);
+  const isNegative = partTerms(`${openingOf(recommend)} ${listing.options[index]}`).includes('not');
+  const pointers = cues.map((cue) => ({
+    cue,
+    option: pointedAt(reply, cue, nameAt),
+    denied: isDenied(reply, cue, nameAt, isNegative),
+  }));
   const against = pointers.filter(({ option, denied }) => option >= 0 && (option === index) === denied);
   const isFirm = ({ cue }: { cue: number }) => /^(recom|suggest|advi|my)/.test(reply.terms[cue + 1] ?? '');
   if (against.some(isFirm)) return false;
@@ -53,17 +59,25 @@ export function givesAdvice(reply: Reply, recommend: string, listing: Listing, w
   return against.length === 0 && find(reply, terms, (at) => at >= from && where(at) && !listed.has(at)).share >= 0.75;
 }
 
-function isDenied({ terms, spots }: Reply, cue: number): boolean {
+/** What is recommended comes ahead of the reason. */
+const openingOf = (recommend: string): string => recommend.split(/[,;。，]|\.\s| because | since /)[0] ?? '';
+
+type Namer = (at: number) => number;
+
+/** A "not" between the cue and the option denies it, unless the advice `isNegative` as it was recorded. */
+function isDenied({ terms, spots }: Reply, cue: number, nameAt: Namer, isNegative: boolean): boolean {
   const inClause = (at: number) => spots[at]?.clause === spots[cue]?.clause;
   const before = [cue - 2, cue - 1].some((at) => inClause(at) && terms[at] === 'not');
   const after = terms.slice(cue + 2, cue + 4);
-  return before || after.includes('against') || after.includes('avoid') || after.join().startsWith('would,not');
+  const next = [2, 3, 4]
+    .map((step) => cue + step)
+    .find((at) => inClause(at) && (terms[at] === 'not' || nameAt(at) >= 0));
+  return before || after.includes('against') || after.includes('avoid') || (!isNegative && terms[next ?? -1] === 'not');
 }
 
 /** The option that a cue is about: the one that follows in its clause, the one that it marks, or the next one named. */
-function pointedAt(reply: Reply, cue: number, listing: Listing): number {
+function pointedAt(reply: Reply, cue: number, nameAt: Namer): number {
   const { clause = 0, sentence = 0 } = reply.spots[cue] ?? {};
-  const nameAt = namer(reply, listing);
   const named = (step: number, reach: number, within: (spot: Reply['spots'][number]) => boolean) => {
     const found: number[] = [];
     for (let at = cue + step; Math.abs(at - cue) <= reach; at += step) {
@@ -87,8 +101,13 @@ function pointedAt(reply: Reply, cue: number, listing: Listing): number {
 }
 
 /** Tells which option a place names: by a word that only it has, or by its position in the reply's own order. */
-function namer({ terms, spots }: Reply, { options, places }: Listing): (at: number) => number {
-  const keys = options.map((option) => keyTerms(option, options));
+function namer({ terms, spots }: Reply, { options, places }: Listing, advised: number, advice: string[]): Namer {
+  const keys = options.map((option, index) => {
+    const all = keyTerms(option, options);
+    // The reason may share a stray word with a long option that it is not about.
+    const others = all.filter((term) => !advice.includes(term));
+    return index !== advised && others.length >= 0.7 * all.length ? others : all;
+  });
   const order = [...options.keys()].sort((a, b) => (places[a]?.[0] ?? 0) - (places[b]?.[0] ?? 0));
   const ordinals = ORDINALS.map((words) => termsOf(words));
   return (at) => {

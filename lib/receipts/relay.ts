@@ -53,8 +53,8 @@ function lacking(reply: Reply, decision: Briefing, choice: Match, anchors: Match
   const free: Where = (at) => near(at) && !used.has(at);
   // What follows another decision's choice is that decision's.
   const own: Where = (at) => free(at) && (before < 0 || at > start);
-  const take = (text: string, enough: number, where: Where): number[] | undefined => {
-    const { share, places } = find(reply, partTerms(text), where);
+  const take = (text: string, enough: number, where: Where, terms = partTerms(text)): number[] | undefined => {
+    const { share, places } = find(reply, terms, where);
     if (share < enough || !has(reply, exactTerms(text), near)) return undefined;
     for (const at of places) used.add(at);
     return places;
@@ -72,15 +72,28 @@ function lacking(reply: Reply, decision: Briefing, choice: Match, anchors: Match
   // The longest first, since a short option may be contained in a long one.
   for (const [index, option] of [...options.entries()].sort(([, a], [, b]) => b.length - a.length)) {
     const enough = ENOUGH.option * slack(option);
-    const within = (where: Where) =>
-      has(reply, keyTerms(option, options), where, enough) ? take(option, enough, where) : undefined;
-    places[index] = within(inRow) ?? within(own) ?? [];
+    const keys = keyTerms(option, options);
+    const within = (where: Where, terms?: string[]) =>
+      has(reply, keys, where, enough) && keepsNumbers(reply, keys, where)
+        ? take(option, enough, where, terms)
+        : undefined;
+    // "30, 90 or 180 days" says once what all the options share.
+    const apart = partTerms(option).filter((term) => !options.every((each) => partTerms(each).includes(term)));
+    places[index] = within(inRow) ?? within(own) ?? (apart.length ? within(own, apart) : undefined) ?? [];
   }
   missing.push(...absentOptions(reply, decision, places, start).map((index) => `option ${index + 1}`));
   const beside: Where = (at) => near(at) && !taken.has(at) && (before < 0 || at > start);
   return recommend && !givesAdvice(reply, recommend, { options, places }, beside)
     ? [...missing, 'the recommendation']
     : missing;
+}
+
+/** An option's own numbers must stand in a sentence with its own words, or they may have gone to another option. */
+function keepsNumbers({ places, spots }: Reply, keys: string[], where: Where): boolean {
+  const sentencesOf = (term: string) => (places.get(term) ?? []).filter(where).map((at) => spots[at]?.sentence);
+  const isNumber = (term: string) => /^\d/.test(term);
+  const worded = new Set(keys.filter((term) => !isNumber(term)).flatMap(sentencesOf));
+  return !worded.size || keys.filter(isNumber).every((term) => sentencesOf(term).some((each) => worded.has(each)));
 }
 
 function absentOptions(

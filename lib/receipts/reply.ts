@@ -22,6 +22,8 @@ const ADVICE =
 /** Stands among the terms before any of those words. */
 export const CUE = 'zzcuez';
 
+/** The heading of a column points at no option. */
+const COLUMN = /\|[ *]{0,9}recommend\w{0,9}[?* ]{0,9}(?=\|.{0,300}\n[ |:-]{3,300}\n)/gi;
 const ROW = /^[ \t>]*(?:[-*+•|]|\**\(?\w[.)]\**)\s(?![\W\d]*zzcuez \S+?[\s*]*[:：|])/;
 // A line break alone ends nothing, since the text may have been wrapped.
 const BLOCK = /\n(?=[ \t>]*(?:\n|[-*+•|#]|\(?\w[.)]\s|(?:I |My )? ?zzcuez))/;
@@ -31,7 +33,7 @@ const CLAUSE = /[;|、，；）]|,(?!\d)|(?<!\(\w)\)|\s[—–-]\s/;
 export function readReply(text: string): Reply {
   const reply: Reply = { terms: [], places: new Map(), spots: [] };
   let [sentence, clause] = [0, 0];
-  for (const block of visibleText(text).replace(ADVICE, ` ${CUE} $&`).split(BLOCK)) {
+  for (const block of visibleText(text).replace(COLUMN, '|').replace(ADVICE, ` ${CUE} $&`).split(BLOCK)) {
     const listed = ROW.test(block);
     for (const words of block.split(SENTENCE).filter((each) => each.trim())) {
       sentence++;

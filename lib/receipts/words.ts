@@ -12,7 +12,7 @@ const FILLER = new Set(
 
 /** Words that a light rewording swaps for each other. */
 const ALIKE = [
-  'not no never cannot without nothing nobody none neither nor dont',
+  'not no never cannot without nothing nobody none neither nor dont nicht kein keine pas não non не',
   'remove delete drop discard purge',
   'keep retain stay remain leave preserve',
   'choose pick select decide',
@@ -52,7 +52,7 @@ const SPACED = '0-9a-z\\u00c0-\\u02af\\u0300-\\u0963\\u0966-\\u0dff\\u10a0-\\u17
 // Ranges, because Unicode property classes take longer to compile than a hook has to spare.
 const WORD = new RegExp(`([${UNSPACED}]+)|\\d+(?:\\.\\d+)+|\\d+|[${SPACED.slice(3)}][${SPACED}]*(?:\\+\\+|#)?`, 'g');
 
-const WRAPPED = new RegExp(`(?<=[${UNSPACED}])\\n(?=[${UNSPACED}])`, 'g');
+const WRAPPED = new RegExp(`(?<=[${UNSPACED}])\\n(?:> )?(?=[${UNSPACED}])`, 'g');
 const known = new Map<string, string>();
 
 export function termsOf(text: string, { keepFiller = false } = {}): string[] {
@@ -60,7 +60,7 @@ export function termsOf(text: string, { keepFiller = false } = {}): string[] {
     .normalize('NFKC')
     .toLowerCase()
     .replace(/\b(?:ca|wo)?n['’]t\b|n['’]t\b/g, ' not')
-    .replace(/(?<=\d),(?=\d{3})|[*`\u200b\u00ad]/g, '')
+    .replace(/(?<=\d)[,.](?=\d{3}\b)|[*`\u200b\u00ad]/g, '')
     .replace(WRAPPED, '');
   const terms: string[] = [];
   for (const [word, run] of clean.matchAll(WORD)) {
@@ -79,6 +79,8 @@ export function partTerms(text: string): string[] {
 /** Where terms are pairs of characters, one changed character costs two of them. */
 export const slack = (text: string): number => (new RegExp(`[${UNSPACED}]`).test(text) ? 0.8 : 1);
 
+export const isWholeWord = (term: string): boolean => slack(term) === 1;
+
 /** The terms that tell an option from the others. */
 export function keyTerms(option: string, options: string[]): string[] {
   const elsewhere = new Set(options.filter((each) => each !== option).flatMap(partTerms));
@@ -87,7 +89,7 @@ export function keyTerms(option: string, options: string[]): string[] {
 
 /** Numbers and names, which no rewording changes. */
 export function exactTerms(text: string): string[] {
-  const names = text.match(/\S*\d\S*|(?<=[a-z,] )[A-Z]\w*|\w*[a-z][A-Z]\w*|\b[A-Z]{2,}\w*|\w+_\w+/g) ?? [];
+  const names = text.match(/[!-~]*\d[!-~]*|(?<=[a-z,] )[A-Z]\w*|\w*[a-z][A-Z]\w*|\b[A-Z]{2,}\w*|\w+_\w+/g) ?? [];
   // German gives every noun a capital, and so do headlines.
   return termsOf((names.length > 4 ? names.filter((name) => /\d/.test(name)) : names).join(' '));
 }
@@ -110,11 +112,15 @@ function termOf(word: string): string {
 
 function stem(word: string): string {
   if (word.length < 4 || word === 'nothing') return word;
-  return word
-    .replace(/(?<=..)ies$|(?<=..)ied$/, 'y')
-    .replace(/(?<=[^su])s$/, '')
-    .replace(/(?<=..)(?:enc(?=e$)|iz(?=[aei])|our)/, (spelling) => ({ enc: 'ens', iz: 'is' })[spelling] ?? 'or')
-    .replace(/(?<=...)(?:ation|ating|ated|ate|ment|ing|ion|ed|ly|er|est|al)$/, '')
-    .replace(/(?<=..)e$/, '')
-    .replace(/([^aeiou\d])\1$/, '$1');
+  return (
+    word
+      .replace(/(?<=..)ies$|(?<=..)ied$/, 'y')
+      .replace(/(?<=[^su])s$/, '')
+      .replace(/(?<=..)(?:enc(?=e$)|iz(?=[aei])|our)/, (spelling) => ({ enc: 'ens', iz: 'is' })[spelling] ?? 'or')
+      .replace(/(?<=...)(?:ation|ating|ated|ate|ment|ing|ion|ed|ly|er|est|al)$/, '')
+      .replace(/(?<=..)e$/, '')
+      .replace(/([^aeiou\d])\1$/, '$1')
+      // Cutting a long word short stands in for the endings of every other language.
+      .replace(/^(\D{7})\D+$/, '$1')
+  );
 }

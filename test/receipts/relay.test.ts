@@ -6,6 +6,7 @@ import { readReply } from '../../lib/receipts/reply.ts';
 import { DB, LOGO, relay } from '../support/fixtures.ts';
 import first from './replies.json';
 import second from './replies-second.json';
+import third from './replies-third.json';
 
 const judge = ({ cases }) =>
   cases.flatMap(({ decision, replies }) =>
@@ -19,6 +20,7 @@ const judge = ({ cases }) =>
 test.each([
   ['first', first],
   ['second', second],
+  ['third', third],
 ])('the %s model-labelled set: no false receipt, and 95 of 100 faithful relays accepted', (_, set) => {
   const judged = judge(set);
   const faithful = judged.filter((reply) => reply.faithful);
