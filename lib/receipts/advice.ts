@@ -1,4 +1,4 @@
-import { CUE, find, type Reply, type Where } from './reply.ts';
+import { CUE, find, has, type Reply, type Where } from './reply.ts';
 import { isWholeWord, keyTerms, partTerms, termsOf } from './words.ts';
 
 export interface Listing {
@@ -8,10 +8,10 @@ export interface Listing {
 }
 
 const ORDINALS = [
-  'first former erst primer 一つ 1つ 第一 前者',
-  'second latter zweit segund 二つ 第二 后者 後者',
-  'third dritt tercer 三つ 第三',
-  'fourth viert cuart 四つ 第四',
+  'first former erst primer 一つ 1つ 第一 案一 前者',
+  'second latter zweit segund 二つ 第二 案二 后者 後者',
+  'third dritt tercer 三つ 第三 案三',
+  'fourth viert cuart 四つ 第四 案四',
 ];
 const LABELS = /^(opt|number|no|alternativ|plan|方案|案|选项)$/;
 
@@ -34,8 +34,13 @@ export function givesAdvice(reply: Reply, recommend: string, listing: Listing, w
   const index = recommendedOption(recommend, listing.options);
   const terms = partTerms(recommend);
   const cues = (reply.places.get(CUE) ?? []).filter(where).slice(0, 200);
-  const quoted = (cue: number) =>
-    find(reply, terms, (at) => where(at) && at > cue && at <= cue + 2 * terms.length + 10).share;
+  // The reason alone is no advice. The words that say which option it is for must be there too.
+  const which = partTerms(openingOf(recommend)).filter((term) =>
+    keyTerms(listing.options[index] ?? '', listing.options).includes(term),
+  );
+  const quotes = (enough: number, within: Where) =>
+    find(reply, terms, within).share >= enough && has(reply, which, within, 0.5);
+  const follows = (cue: number) => quotes(0.6, (at) => where(at) && at > cue && at <= cue + 2 * terms.length + 10);
   if (index < 0) return find(reply, terms, where).share >= (cues.length ? 0.6 : 0.75);
 
   const nameAt = namer(reply, listing, index, terms);
@@ -48,7 +53,7 @@ export function givesAdvice(reply: Reply, recommend: string, listing: Listing, w
   const against = pointers.filter(({ option, denied }) => option >= 0 && (option === index) === denied);
   const isFirm = ({ cue }: { cue: number }) => /^(recom|suggest|advi|my)/.test(reply.terms[cue + 1] ?? '');
   if (against.some(isFirm)) return false;
-  if (pointers.some(({ cue, option, denied }) => !denied && (option === index || (option < 0 && quoted(cue) >= 0.6))))
+  if (pointers.some(({ cue, option, denied }) => !denied && (option === index || (option < 0 && follows(cue)))))
     return true;
 
   // With the label dropped, it has to be more than the one mention that lists the option.
@@ -56,7 +61,7 @@ export function givesAdvice(reply: Reply, recommend: string, listing: Listing, w
   // A bare repeat of the option could as well be a heading, unless it follows the options.
   const isBare = terms.every((term) => partTerms(listing.options[index] ?? '').includes(term));
   const from = isBare ? Math.max(...listed) : 0;
-  return against.length === 0 && find(reply, terms, (at) => at >= from && where(at) && !listed.has(at)).share >= 0.75;
+  return against.length === 0 && quotes(0.75, (at) => at >= from && where(at) && !listed.has(at));
 }
 
 /** What is recommended comes ahead of the reason. */

@@ -39,6 +39,7 @@ const ALIKE = [
   'user customer people',
   'config configuration',
   'repo repository',
+  'app application',
   'db database',
   'doc documentation',
   ...'two three four five six seven eight nine ten eleven twelve'

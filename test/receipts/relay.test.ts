@@ -5,6 +5,7 @@ import { missingParts } from '../../lib/receipts/relay.ts';
 import { readReply } from '../../lib/receipts/reply.ts';
 import { DB, LOGO, relay } from '../support/fixtures.ts';
 import first from './replies.json';
+import fourth from './replies-fourth.json';
 import second from './replies-second.json';
 import third from './replies-third.json';
 
@@ -21,6 +22,7 @@ test.each([
   ['first', first],
   ['second', second],
   ['third', third],
+  ['fourth', fourth],
 ])('the %s model-labelled set: no false receipt, and 95 of 100 faithful relays accepted', (_, set) => {
   const judged = judge(set);
   const faithful = judged.filter((reply) => reply.faithful);
