@@ -9,7 +9,7 @@ export interface Listing {
 
 const ORDINALS = [
   'first former erst primer 一つ 1つ 第一 案一 前者',
-  'second latter zweit segund 二つ 第二 案二 后者 後者',
+  'second latter middle zweit segund 二つ 第二 案二 后者 後者',
   'third dritt tercer 三つ 第三 案三',
   'fourth viert cuart 四つ 第四 案四',
 ];
@@ -119,7 +119,7 @@ function namer({ terms, spots }: Reply, { options, places }: Listing, advised: n
     const term = terms[at] ?? '';
     const byWord = keys.findIndex((key) => key.includes(term));
     if (byWord >= 0) return byWord;
-    const endsClause = spots[at + 1]?.clause !== spots[at]?.clause;
+    const endsClause = spots[at + 1]?.clause !== spots[at]?.clause || /^(becaus|sinc|as)$/.test(terms[at + 1] ?? '');
     const isLabel =
       LABELS.test(terms[at - 1] ?? '') || (endsClause && terms.slice(Math.max(0, at - 4), at).includes(CUE));
     const label = /^[a-f]$/.test(term) ? term.charCodeAt(0) - 96 : Number(term);
