@@ -19,6 +19,9 @@ const LABELS = /^(opt|number|no|alternativ|plan|方案|案|选项)$/;
 export function recommendedOption(recommend: string, options: string[]): number {
   const [, bare, labelled] = /^(\d+)\b(?:$|[.,:;)]| because| since)|^option (\d+)/i.exec(recommend) ?? [];
   const opening = partTerms(openingOf(recommend));
+  // An option may have no word of its own, as when it is part of a longer one.
+  const whole = options.filter((option) => partTerms(option).every((term) => opening.includes(term)));
+  if (whole.length === 1) return options.indexOf(whole[0] as string);
   const scores = options.map((option) => {
     const keys = keyTerms(option, options);
     const share = keys.filter((term) => opening.includes(term)).length / (keys.length || 1);
@@ -119,6 +122,7 @@ function namer({ terms, spots }: Reply, { options, places }: Listing, advised: n
     const term = terms[at] ?? '';
     const byWord = keys.findIndex((key) => key.includes(term));
     if (byWord >= 0) return byWord;
+    if (term === 'last') return order.at(-1) ?? -1;
     const endsClause = spots[at + 1]?.clause !== spots[at]?.clause || /^(becaus|sinc|as)$/.test(terms[at + 1] ?? '');
     const isLabel =
       LABELS.test(terms[at - 1] ?? '') || (endsClause && terms.slice(Math.max(0, at - 4), at).includes(CUE));

@@ -118,7 +118,7 @@ function absentOptions(
   const isLeftOut = (index: number, [at = 0]: number[]) => {
     const rest = places.filter((_, other) => other !== index);
     if (!rest.every(isRow)) return false;
-    if (at > Math.max(...rest.flat())) return index === advised;
+    if (at > Math.max(...rest.flat())) return index === advised || !keyTerms(options[index] ?? '', options).length;
     return (
       at < asking && !reply.places.get(CUE)?.some((cue) => reply.spots[cue]?.sentence === reply.spots[at]?.sentence)
     );

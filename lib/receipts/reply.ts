@@ -18,7 +18,7 @@ export interface Match {
 export type Where = (at: number) => boolean;
 
 const ADVICE =
-  /recomm[ae]nd|suggest|advi[sc]e|prefer|propos|\blean|\bvote|\bfavou?r|\bmy (?:pick|choice|call|take)|\bi(?:['’]d| would)\b(?! (?:like|love|need|want|appreciate|be)\b)|\bgo (?:with|for)\b|[⭐★✅←]|empf[eo]h?l|\brate zu|recomi?end|conse[ij]|рекоменд|推[荐薦奨]|建[议議]|[倾傾]向|[おオ][すス勧][すス]?[めメ]|추천|권장|แนะนำ/gi;
+  /recomm[ae]nd|sugg?e[rs]|advi[sc]e|prefer|propos|\blean|\bvote|\bfavou?r|\bmy (?:pick|choice|call|take)|\bi(?:['’]d| would)\b(?! (?:like|love|need|want|appreciate|be)\b)|\bgo (?:with|for)\b|[⭐★✅✓✔←]|empf[eo]h?l|\brate zu|recomi?end|conse[ij]|рекоменд|推[荐薦奨]|建[议議]|[倾傾]向|[おオ][すス勧][すス]?[めメ]|추천|권장|แนะนำ/gi;
 /** Stands among the terms before any of those words. */
 export const CUE = 'zzcuez';
 

@@ -42,7 +42,7 @@ const ALIKE = [
   'app application',
   'db database',
   'doc documentation',
-  ...'two three four five six seven eight nine ten eleven twelve'
+  ...'two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen'
     .split(' ')
     .map((word, index) => `${index + 2} ${word}`),
 ];

@@ -4,10 +4,6 @@ import { describeBriefing } from '../../lib/attention/describe.ts';
 import { missingParts } from '../../lib/receipts/relay.ts';
 import { readReply } from '../../lib/receipts/reply.ts';
 import { DB, LOGO, relay } from '../support/fixtures.ts';
-import first from './replies.json';
-import fourth from './replies-fourth.json';
-import second from './replies-second.json';
-import third from './replies-third.json';
 
 const judge = ({ cases }) =>
   cases.flatMap(({ decision, replies }) =>
@@ -18,13 +14,9 @@ const judge = ({ cases }) =>
     })),
   );
 
-test.each([
-  ['first', first],
-  ['second', second],
-  ['third', third],
-  ['fourth', fourth],
-])('the %s model-labelled set: no false receipt, and 95 of 100 faithful relays accepted', (_, set) => {
-  const judged = judge(set);
+test('on the model-labelled replies: no false receipt, and 95 of 100 faithful relays accepted', () => {
+  const judged = Object.values(import.meta.glob('./replies/*.json', { eager: true })).flatMap(judge);
+  expect(judged.length).toBeGreaterThan(100);
   const faithful = judged.filter((reply) => reply.faithful);
   const refused = faithful.filter(({ missing }) => missing.length);
   expect(judged.filter((reply) => !reply.faithful && reply.missing.length === 0)).toEqual([]);

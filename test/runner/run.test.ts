@@ -181,7 +181,7 @@ test.each([
   ['{"verdict":"maybe"}', 'verdict-unparseable'],
 ])('the verdict in %j is %s', (output, status) => expect(readVerdict(output).status).toBe(status));
 
-test('eight runs at once on two clones work through 40 tasks', { timeout: 600_000 }, async () => {
+test('eight runs at once on two clones work through 40 tasks', async () => {
   const slugs = Array.from({ length: 40 }, (_, n) => `t${n}`);
   const { arbiter, clones } = clonesWithTasks(slugs);
   for (const clone of clones) clone.ok('init', '--harness', 'none', '--arbiter', 'origin');

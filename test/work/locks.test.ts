@@ -32,12 +32,12 @@ async function race(claimants) {
   }
 }
 
-test('16 claimants in worktrees give one winner each round', { timeout: 900_000 }, async () => {
+test('16 claimants in worktrees give one winner each round', async () => {
   const repo = newRepo();
   await race(Array.from({ length: 16 }, (_, n) => repo.worktree(`side-${n}`)));
 });
 
-test('16 identical claimants through git daemon give one winner each round', { timeout: 900_000 }, async () => {
+test('16 identical claimants through git daemon give one winner each round', async () => {
   const { arbiter, clones } = clonesWithTasks([], {}, 16);
   const server = createServer().listen(0, '127.0.0.1');
   await new Promise((wake) => server.on('listening', wake));
