@@ -7,6 +7,9 @@ const HOME = `"${COMMON}/turnkeeper"`;
 /** Puts the clone's git folder in $1. At the top of a checkout that needs no git, which would double a pass's cost. */
 const FIND = `read -r tk tk <.git; set -- "\${tk:-.git}"; set -- "\${1%/worktrees/*}"; [ -r "$1/turnkeeper/hook" ] || set -- "${COMMON}"`;
 
+/** The same with no variable, which spares git in the main checkout alone. */
+const FIND_PLAINLY = `set -- .git; [ -r .git/turnkeeper/hook ] || set -- "${COMMON}"`;
+
 export const NOT_INSTALLED =
   'This repository uses turnkeeper, which is not set up in this clone. To use it, install it and run: turnkeeper init';
 
@@ -29,7 +32,7 @@ export interface LineOptions {
 
 /** `via` names the file that the line stands in. The launcher is sourced, which saves starting a second shell. */
 export function hookLine(via: string, event: string, { from, hint, silence, noVariables }: LineOptions = {}): string {
-  const run = `(${from ? `cd "${from}"; ` : ''}${noVariables ? `set -- "${COMMON}"` : FIND}; set -- "$1/turnkeeper" ${via} ${event}; . "$1/hook") 2>/dev/null`;
+  const run = `(${from ? `cd "${from}"; ` : ''}${noVariables ? FIND_PLAINLY : FIND}; set -- "$1/turnkeeper" ${via} ${event}; . "$1/hook") 2>/dev/null`;
   return [
     run,
     ...(hint ? [`(mkdir ${HOME}-hinted && echo '${hint}') 2>/dev/null`] : []),

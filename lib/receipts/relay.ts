@@ -71,8 +71,9 @@ function lacking(reply: Reply, decision: Briefing, choice: Match, anchors: Match
   const inRow: Where = (at) => own(at) && !!reply.spots[at]?.listed;
   // The longest first, since a short option may be contained in a long one.
   for (const [index, option] of [...options.entries()].sort(([, a], [, b]) => b.length - a.length)) {
-    const enough = ENOUGH.option * slack(option);
     const keys = keyTerms(option, options);
+    // With no word of its own, only the whole of it tells it from the others.
+    const enough = keys.length ? ENOUGH.option * slack(option) : 1;
     const within = (where: Where, terms?: string[]) =>
       has(reply, keys, where, enough) && keepsNumbers(reply, keys, where)
         ? take(option, enough, where, terms)
@@ -118,10 +119,8 @@ function absentOptions(
   const isLeftOut = (index: number, [at = 0]: number[]) => {
     const rest = places.filter((_, other) => other !== index);
     if (!rest.every(isRow)) return false;
-    if (at > Math.max(...rest.flat())) return index === advised || !keyTerms(options[index] ?? '', options).length;
-    return (
-      at < asking && !reply.places.get(CUE)?.some((cue) => reply.spots[cue]?.sentence === reply.spots[at]?.sentence)
-    );
+    const inAdvice = !!reply.places.get(CUE)?.some((cue) => reply.spots[cue]?.sentence === reply.spots[at]?.sentence);
+    return at > Math.max(...rest.flat()) ? index === advised || inAdvice : at < asking && !inAdvice;
   };
   return places.flatMap((found, index) =>
     found.length === 0 || (!isRow(found) && isLeftOut(index, found)) ? index : [],

@@ -25,6 +25,8 @@ export const CUE = 'zzcuez';
 /** The heading of a column points at no option. */
 const COLUMN = /\|[ *]{0,9}recommend\w{0,9}[?* ]{0,9}(?=\|.{0,300}\n[ |:-]{3,300}\n)/gi;
 const ROW = /^[ \t>]*(?:[-*+•|]|\**\(?\w[.)]\**)\s(?![\W\d]*zzcuez \S+?[\s*]*[:：|])/;
+/** A row's own number is not the number in some option. */
+const NUMBERING = /^[ \t>]*\**\(?\d[.)]\**\s/;
 // A line break alone ends nothing, since the text may have been wrapped.
 const BLOCK = /\n(?=[ \t>]*(?:\n|[-*+•|#]|\(?\w[.)]\s|(?:I |My )? ?zzcuez))/;
 const SENTENCE = /(?<=(?<!^\W{0,9}\w)[.?!][*_]{0,2}\s|[。？！])/;
@@ -35,7 +37,10 @@ export function readReply(text: string): Reply {
   let [sentence, clause] = [0, 0];
   for (const block of visibleText(text).replace(COLUMN, '|').replace(ADVICE, ` ${CUE} $&`).split(BLOCK)) {
     const listed = ROW.test(block);
-    for (const words of block.split(SENTENCE).filter((each) => each.trim())) {
+    for (const words of block
+      .replace(NUMBERING, '')
+      .split(SENTENCE)
+      .filter((each) => each.trim())) {
       sentence++;
       for (const part of words.split(CLAUSE)) {
         const spot = { sentence, clause: ++clause, listed };

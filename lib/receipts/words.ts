@@ -55,6 +55,8 @@ const WORD = new RegExp(`([${UNSPACED}]+)|\\d+(?:\\.\\d+)+|\\d+|[${SPACED.slice(
 
 const WRAPPED = new RegExp(`(?<=[${UNSPACED}])\\n(?:> )?(?=[${UNSPACED}])`, 'g');
 const known = new Map<string, string>();
+/** With many decisions open, the same words come by again and again. */
+const stemmed = new Map<string, string>();
 
 export function termsOf(text: string, { keepFiller = false } = {}): string[] {
   const clean = text
@@ -107,7 +109,9 @@ function termOf(word: string): string {
     for (const words of ALIKE.map((line) => line.split(' ').map(stem)))
       for (const each of words) known.set(each, words[0] as string);
   }
-  const root = stem(word);
+  if (stemmed.size > 10_000) stemmed.clear();
+  const root = stemmed.get(word) ?? stem(word);
+  stemmed.set(word, root);
   return known.get(root) ?? root;
 }
 

@@ -5,7 +5,9 @@ import { missingParts } from '../../lib/receipts/relay.ts';
 import { readReply } from '../../lib/receipts/reply.ts';
 import { DB, LOGO, relay } from '../support/fixtures.ts';
 
-const judge = ({ cases }) =>
+const cases = Object.values(import.meta.glob('./replies/*.json', { eager: true })).flatMap((set) => set.cases);
+
+const judge = () =>
   cases.flatMap(({ decision, replies }) =>
     replies.map((reply) => ({
       ...reply,
@@ -15,7 +17,7 @@ const judge = ({ cases }) =>
   );
 
 test('on the model-labelled replies: no false receipt, and 95 of 100 faithful relays accepted', () => {
-  const judged = Object.values(import.meta.glob('./replies/*.json', { eager: true })).flatMap(judge);
+  const judged = judge();
   expect(judged.length).toBeGreaterThan(100);
   const faithful = judged.filter((reply) => reply.faithful);
   const refused = faithful.filter(({ missing }) => missing.length);
@@ -57,7 +59,7 @@ test('in a reply about several decisions, each is judged on its own words', () =
 });
 
 test('our own view of any decisions, wrapped at any width, relays every one of them', () => {
-  const all = [first, second].flatMap(({ cases }) => cases.map(({ decision }) => decision));
+  const all = cases.map(({ decision }) => decision);
   const wrapped = (text, width) => text.replace(new RegExp(`(.{${width},}?) `, 'g'), '$1\n');
   fc.assert(
     fc.property(
@@ -73,7 +75,7 @@ test('our own view of any decisions, wrapped at any width, relays every one of t
 });
 
 test('the view of a decision with any one part taken out earns nothing', () => {
-  for (const { decision } of [...first.cases, ...second.cases]) {
+  for (const { decision } of cases) {
     const rows = describeBriefing(decision).split('\n');
     for (const row of rows.slice(2)) {
       const [missing] = lacks(rows.filter((each) => each !== row).join('\n'), [decision]);
