@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { quietly, writeAtomic } from '../base/files.ts';
 import { EXIT, Refusal } from '../base/refusal.ts';
 import { lines, oneLine } from '../base/text.ts';
-import { SECOND } from '../base/time.ts';
+import { SECOND, sleep } from '../base/time.ts';
 import { parseRefList, type Swap } from '../git/refs.ts';
 import { gitConfig, type Repo, setGitConfig } from '../git/repo.ts';
 import type { Place } from '../git/run.ts';
@@ -62,12 +62,17 @@ export async function fetchFromArbiter(repo: Repo, remote: string, refspecs: str
     '--no-recurse-submodules',
     '--no-auto-gc',
   ];
-  const result = await reach(
-    repo,
-    ['fetch', '--progress', ...alone, '--stdin', '--', remote],
-    `${refspecs.join('\n')}\n`,
-  );
-  if (result.code !== 0) throw unreachable(remote, result);
+  for (let tries = 1; ; tries++) {
+    const result = await reach(
+      repo,
+      ['fetch', '--progress', ...alone, '--stdin', '--', remote],
+      `${refspecs.join('\n')}\n`,
+    );
+    if (result.code === 0) return;
+    // git checks every worktree's HEAD, and fails on one that another process is just making or removing.
+    if (tries === 6 || !/[ /]worktrees\//.test(result.stderr)) throw unreachable(remote, result);
+    await sleep(40 * tries);
+  }
 }
 
 /** Pushes each swap under its lease, and tells a lost race from a refusal by asking the arbiter what it holds. */

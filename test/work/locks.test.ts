@@ -13,7 +13,7 @@ import {
   until,
   withTasks,
 } from '../support/fixtures.ts';
-import { newRepo } from '../support/scratch.ts';
+import { newClones, newRepo } from '../support/scratch.ts';
 
 const ROUNDS = Number(process.env.RACE_ROUNDS ?? 4);
 const FROZEN = { GIT_AUTHOR_DATE: '2026-01-01T00:00:00Z', GIT_COMMITTER_DATE: '2026-01-01T00:00:00Z' };
@@ -230,4 +230,16 @@ test("complete runs the trunk's verify, then makes one commit, and repeating it 
     ['task-a'],
     [{ item: 'task:a', submitted: fixed }],
   ]);
+});
+
+test('a fetch that meets a half-made worktree is tried again, and is no outage', () => {
+  const {
+    clones: [a, b],
+  } = newClones();
+  a.ok('ask', 'db', ...flags(DB));
+  b.worktree('half');
+  const head = `${b.path}/.git/worktrees/half/HEAD`;
+  b.write({ '.git/worktrees/half/HEAD': `${'0'.repeat(40)}\n` });
+  const watched = watchingGit(b, `case "$code $*" in [!0]*' fetch '*) echo 'ref: refs/heads/half' > "${head}" ;; esac`);
+  expect(watched.ok('attention').items.map(({ id }) => id)).toEqual(['db']);
 });
