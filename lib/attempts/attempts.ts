@@ -67,8 +67,9 @@ export function saveAttempt(repo: Repo, attempt: Attempt): Attempt {
 /** This clone's attempts, oldest first: all of them, or those whose entry passes `wanted`. */
 export function listAttempts(repo: Repo, wanted: (entry: string) => boolean = () => true): Attempt[] {
   return listFolder(folder(repo))
-    .filter((name) => name.endsWith('.json') && wanted(name.replace(/\.\w+\.json$/, '')))
-    .flatMap((name) => readAttempt(repo, name.slice(0, -'.json'.length)) ?? [])
+    .flatMap((name) => (name.endsWith('.json') ? name.slice(0, -'.json'.length) : []))
+    .filter((id) => wanted(entryOfAttempt(id)))
+    .flatMap((id) => readAttempt(repo, id) ?? [])
     .sort(byStart);
 }
 

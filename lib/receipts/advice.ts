@@ -37,17 +37,18 @@ export function givesAdvice(reply: Reply, recommend: string, listing: Listing, w
   const index = recommendedOption(recommend, listing.options);
   const terms = partTerms(recommend);
   const cues = (reply.places.get(CUE) ?? []).filter(where).slice(0, 200);
+  const advised = listing.options[index];
+  if (advised === undefined) return find(reply, terms, where).share >= (cues.length ? 0.6 : 0.75);
+
   // The reason alone is no advice. The words that say which option it is for must be there too.
-  const which = partTerms(openingOf(recommend)).filter((term) =>
-    keyTerms(listing.options[index] ?? '', listing.options).includes(term),
-  );
+  const opening = partTerms(openingOf(recommend));
+  const which = keyTerms(advised, listing.options).filter((term) => opening.includes(term));
   const quotes = (enough: number, within: Where) =>
     find(reply, terms, within).share >= enough && has(reply, which, within, 0.5);
   const follows = (cue: number) => quotes(0.6, (at) => where(at) && at > cue && at <= cue + 2 * terms.length + 10);
-  if (index < 0) return find(reply, terms, where).share >= (cues.length ? 0.6 : 0.75);
 
   const nameAt = namer(reply, listing, index, terms);
-  const isNegative = partTerms(`${openingOf(recommend)} ${listing.options[index]}`).includes('not');
+  const isNegative = partTerms(`${openingOf(recommend)} ${advised}`).includes('not');
   const pointers = cues.map((cue) => ({
     cue,
     option: pointedAt(reply, cue, nameAt),
@@ -62,7 +63,7 @@ export function givesAdvice(reply: Reply, recommend: string, listing: Listing, w
   // With the label dropped, it has to be more than the one mention that lists the option.
   const listed = new Set(listing.places.flat());
   // A bare repeat of the option could as well be a heading, unless it follows the options.
-  const isBare = terms.every((term) => partTerms(listing.options[index] ?? '').includes(term));
+  const isBare = terms.every((term) => partTerms(advised).includes(term));
   const from = isBare ? Math.max(...listed) : 0;
   return against.length === 0 && quotes(0.75, (at) => at >= from && where(at) && !listed.has(at));
 }
