@@ -63,7 +63,7 @@ export function termsOf(text: string, { keepFiller = false } = {}): string[] {
     .normalize('NFKC')
     .toLowerCase()
     .replace(/\b(?:ca|wo)?n['’]t\b|n['’]t\b/g, ' not')
-    .replace(/(?<=\d)[,.](?=\d{3}\b)|[*`\u200b\u00ad]/g, '')
+    .replace(/(?<=\d)[,.](?=\d{3}(?!\d))|[*`\u200b\u00ad]/g, '')
     .replace(WRAPPED, '');
   const terms: string[] = [];
   for (const [word, run] of clean.matchAll(WORD)) {
