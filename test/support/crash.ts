@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { mkdtempSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { CLI } from './scratch.ts';
 
@@ -7,16 +8,18 @@ const REAL_GIT = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8'
 /** The same folder with the real git behind a wrapper. `after` is shell that runs after each call, numbered `$n`. */
 export function watchingGit(folder, after) {
   const shim = folder.beside('shim');
+  const calls = mkdtempSync(join(folder.top, 'calls-'));
   const script = `#!/bin/sh
 [ -n "$INSIDE_GIT" ] && exec "${REAL_GIT}" "$@"
 INSIDE_GIT=1 "${REAL_GIT}" "$@"; code=$?
-n=$(($(cat "${shim.path}/count") + 1)); echo $n > "${shim.path}/count"
+# Calls can end at the same moment, so each takes its number by making a file that no other can make.
+set -C; n=1; until true 2>&- >"${calls}/$n"; do n=$((n + 1)); done; set +C
 ${after}
 exit $code
 `;
-  shim.write({ count: '0', git: script }, 0o755);
-  const watched = folder.withEnv({ PATH: `${join(shim.path)}:${folder.env.PATH}` });
-  return Object.assign(watched, { gitCalls: () => Number(shim.read('count')) });
+  shim.write({ git: script }, 0o755);
+  const watched = folder.withEnv({ PATH: `${shim.path}:${folder.env.PATH}` });
+  return Object.assign(watched, { gitCalls: () => readdirSync(calls).length });
 }
 
 /** Runs a command, and kills it once its git call number `call` has ended. */
