@@ -9,6 +9,7 @@ import { gitConfig, type Repo, setGitConfig } from '../git/repo.ts';
 import type { Place } from '../git/run.ts';
 import { type GitResult, git, NO_HOOKS } from '../git/run.ts';
 import { gitAsync, gitBriefly } from '../git/run-async.ts';
+import { ARBITER } from '../trunk/arbiter.ts';
 
 /** What the arbiter holds at one moment. */
 export interface Listing {
@@ -19,10 +20,7 @@ export interface Listing {
 export type SwapOutcome =
   { status: 'done' } | { status: 'lost'; found: string | undefined } | { status: 'refused'; why: string };
 
-/** The remote that settles races for this clone. Only git's local settings can name one. */
-export const arbiterOf = (repo: Repo): string | undefined => gitConfig(repo, 'turnkeeper.arbiter') || undefined;
-
-/** The arbiter's locks when it last answered. From it hooks learn, without starting git, that there is an arbiter. */
+/** The arbiter's locks when it last answered.  Without it, hooks start no sync. */
 export const contactFile = (repo: Repo): string => join(repo.stateDir, 'arbiter-contact');
 
 export function requireRemote(repo: Repo, remote: string): void {
@@ -31,7 +29,7 @@ export function requireRemote(repo: Repo, remote: string): void {
 }
 
 export function nameArbiter(repo: Repo, remote: string): void {
-  setGitConfig(repo, 'turnkeeper.arbiter', remote);
+  setGitConfig(repo, ARBITER, remote);
   // A mirror fetches every ref over ours, and its prune would delete records that were not sent yet.
   if (gitConfig(repo, `remote.${remote}.fetch`) === '+refs/*:refs/*') {
     git(repo, ['config', '--add', `remote.${remote}.fetch`, '^refs/turnkeeper*']);

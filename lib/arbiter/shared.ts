@@ -2,9 +2,10 @@ import { resolveObjects } from '../git/objects.ts';
 import type { Ref } from '../git/refs.ts';
 import { listRefs, readRefs, type Swap, swapRefs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
-import { checkoutSettings, readSettings, type Settings } from '../trunk/settings.ts';
-import { FETCHED, readTrunk, TRUNK_REFS, type Trunk } from '../trunk/trunk.ts';
-import { arbiterOf, fetchFromArbiter, type Listing, listArbiter, pushSwaps, type SwapOutcome } from './remote.ts';
+import { arbiterOf } from '../trunk/arbiter.ts';
+import { namedTrunk, readSettings, type Settings } from '../trunk/settings.ts';
+import { FETCHED, readTrunk, type Trunk, trunkRefs } from '../trunk/trunk.ts';
+import { fetchFromArbiter, type Listing, listArbiter, pushSwaps, type SwapOutcome } from './remote.ts';
 
 /** What everyone shares, read afresh from whoever settles races: the arbiter, or else this repository. */
 export interface Shared {
@@ -15,13 +16,13 @@ export interface Shared {
   settings: Settings;
 }
 
-/** A caller that has just listed the arbiter, or this clone's `TRUNK_REFS`, passes what it got. */
+/** A caller that has just listed the arbiter, or this clone's `trunkRefs`, passes what it got. */
 export async function readShared(repo: Repo, listing?: Listing, local?: Ref[]): Promise<Shared> {
   const remote = arbiterOf(repo);
   if (!remote) return localShared(repo, local);
   const { refs: remoteRefs, defaultBranch } = listing ?? (await listArbiter(repo, remote));
-  const listed = local ?? readRefs(repo, TRUNK_REFS).refs;
-  const named = checkoutSettings(repo).trunk ?? defaultBranch ?? readTrunk(repo, listed).name;
+  const listed = local ?? readRefs(repo, trunkRefs(repo)).refs;
+  const named = namedTrunk(repo) ?? defaultBranch ?? readTrunk(repo, listed).name;
   const [name, tip] = [`${FETCHED}heads/${named}`, remoteRefs.get(`refs/heads/${named}`)];
   const copies = listed.filter((ref) => ref.name.startsWith(FETCHED));
   if (tip && !copies.some((ref) => ref.name === name && ref.oid === tip)) {

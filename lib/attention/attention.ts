@@ -17,7 +17,7 @@ import { type Posted, readOutboxes } from '../outbox/outbox.ts';
 import { listReceipts, receiptName } from '../receipts/store.ts';
 import { readSource } from '../records/sources.ts';
 import { listPrompts } from '../sessions/prompts.ts';
-import { readTrunk, TRUNK_REFS } from '../trunk/trunk.ts';
+import { readTrunk, trunkRefs } from '../trunk/trunk.ts';
 import {
   type Attention,
   type AttentionItem,
@@ -38,14 +38,14 @@ export function readAttention(repo: Repo, { afresh = false } = {}): Attention {
   // Outboxes come before the board, so that an entry being published is seen in one place or the other.
   const posted = from('the outboxes', () => readOutboxes(repo, checkoutRoots(repo), problems));
   const unfinished = from('the attempts', () => listUnfinished(repo));
-  const others = [...TRUNK_REFS, ...(unfinished.length ? ['refs/heads/work/'] : [])];
+  const others = [...trunkRefs(repo), ...(unfinished.length ? ['refs/heads/work/'] : [])];
   const nothing = { records: [], unreadable: [], listing: { refs: [], broken: [] } };
   const { listing, ...board } = readSource(problems, 'the board', () => readOpenBoard(repo, others, afresh)) ?? nothing;
   problems.push(...board.unreadable);
   const tip = readSource(problems, 'the trunk', () => readTrunk(repo, listing.refs).tip);
   problems.push(
     ...listing.broken
-      .filter((ref) => TRUNK_REFS.includes(ref))
+      .filter((ref) => trunkRefs(repo).includes(ref))
       .map((source) => ({ source, problem: 'git cannot follow this ref' })),
   );
 

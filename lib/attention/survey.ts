@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { arbiterOf, contactFile } from '../arbiter/remote.ts';
+import { contactFile } from '../arbiter/remote.ts';
 import { readShared, type Shared } from '../arbiter/shared.ts';
 import { runningJobs } from '../attempts/jobs.ts';
 import { cli } from '../base/cli.ts';
@@ -12,6 +12,7 @@ import { forgottenWorktrees } from '../cleanup/forgotten.ts';
 import type { Repo } from '../git/repo.ts';
 import { listLocks } from '../locks/locks.ts';
 import { asUnreadable, readSource } from '../records/sources.ts';
+import { arbiterOf } from '../trunk/arbiter.ts';
 import { readAttention } from './attention.ts';
 import { type Attention, attentionOf, type SuspiciousItem, suspicious } from './items.ts';
 

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { type Attempt, itemOfAttempt, readAttempt } from '../attempts/attempts.ts';
 import { liveJob, runningJobs } from '../attempts/jobs.ts';
 import { cli } from '../base/cli.ts';
@@ -36,8 +35,7 @@ export function unfinishedWork(
 ): SuspiciousItem[] {
   if (unfinished.length === 0) return [];
   const tips = new Map(refs.map(({ name, oid }) => [name, oid]));
-  const path = join(repo.stateDir, 'cache/notes');
-  const cached = readCache<Record<string, string>>(path) ?? {};
+  const cached = readCache<Record<string, string>>(repo, 'notes') ?? {};
   const verdicts: Record<string, string> = {};
   const found = unfinished.flatMap(({ id, branch }) => {
     const tip = tips.get(`refs/heads/${branch}`);
@@ -69,7 +67,7 @@ export function unfinishedWork(
       attempt.endedAt,
     );
   });
-  if (Object.keys(verdicts).some((key) => !(key in cached))) writeCache(path, verdicts);
+  if (Object.keys(verdicts).some((key) => !(key in cached))) writeCache(repo, 'notes', verdicts);
   return found;
 }
 

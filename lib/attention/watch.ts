@@ -1,6 +1,5 @@
 import { type FSWatcher, watch } from 'node:fs';
 import { join } from 'node:path';
-import { arbiterOf } from '../arbiter/remote.ts';
 import { readShared } from '../arbiter/shared.ts';
 import { quietly } from '../base/files.ts';
 import type { Unreadable } from '../base/refusal.ts';
@@ -8,6 +7,7 @@ import { MINUTE, SECOND, sleep } from '../base/time.ts';
 import { pullBoard } from '../board/sync.ts';
 import type { Repo } from '../git/repo.ts';
 import { asUnreadable } from '../records/sources.ts';
+import { arbiterOf } from '../trunk/arbiter.ts';
 import { readAttention } from './attention.ts';
 import { type Attention, type AttentionItem, attentionOf } from './items.ts';
 import { forgottenItems } from './survey.ts';

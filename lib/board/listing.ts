@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { type RefListing, readRefs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { readCache, writeCache } from '../records/cache.ts';
@@ -15,8 +14,7 @@ const FEW = 50;
  * A commit never changes, so one that has been read and checked is not opened again, unless `afresh`.
  */
 export function readOpenBoard(repo: Repo, others: string[] = [], afresh = false): Board & { listing: RefListing } {
-  const path = join(repo.stateDir, 'cache/board');
-  const cached = afresh ? undefined : readCache<Known>(path);
+  const cached = afresh ? undefined : readCache<Known>(repo, 'board');
   const listing = readRefs(repo, [OPEN, ...others], { subjects: !cached });
   const known: Known = {};
   const unread = listing.refs.filter(({ name, oid }) => {
@@ -32,6 +30,6 @@ export function readOpenBoard(repo: Repo, others: string[] = [], afresh = false)
   for (const record of records) known[refOf(record)] = [oids.get(refOf(record)) as string, record];
 
   const entries = Object.values(known);
-  if (records.length || (cached && Object.keys(cached).length > entries.length + FEW)) writeCache(path, known);
+  if (records.length || (cached && Object.keys(cached).length > entries.length + FEW)) writeCache(repo, 'board', known);
   return { records: entries.map(([, record]) => record), unreadable, listing };
 }

@@ -1,4 +1,4 @@
-import { arbiterOf, arbiterRefused, listArbiter, pushSwaps } from '../arbiter/remote.ts';
+import { arbiterRefused, listArbiter, pushSwaps } from '../arbiter/remote.ts';
 import { fetchObjects } from '../arbiter/shared.ts';
 import { quietly } from '../base/files.ts';
 import { messageOf, Refusal, type Unreadable } from '../base/refusal.ts';
@@ -8,6 +8,7 @@ import { readHistory } from '../git/history.ts';
 import { listRefs, type Swap, swapRefs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { readSource } from '../records/sources.ts';
+import { arbiterOf } from '../trunk/arbiter.ts';
 import { readOpenBoard } from './listing.ts';
 import { mergeRecords } from './merge.ts';
 import { type BoardRecord, CLOSED, keyOf, keyOfRef, OPEN, refOf, refsOfKey } from './records.ts';

@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path';
 import { quietly, readText } from '../base/files.ts';
 import { type Item, itemOfEntry } from '../base/items.ts';
 import { currentBranch } from '../git/refs.ts';
-import { gitConfig, type Repo } from '../git/repo.ts';
+import type { Repo } from '../git/repo.ts';
 import { checkoutRoots, linkedGitDirs } from '../git/worktrees.ts';
 import { GIT_HOOKS } from '../install/hook-line.ts';
 import { reaches, type Target } from './files.ts';
@@ -61,5 +61,3 @@ export async function isLockRef(repo: Repo, ref: string): Promise<boolean> {
   const { lockNamespace } = (await import('../arbiter/shared.ts')).localShared(repo).settings;
   return lockNamespace?.split('/')[1] === ref.split('/')[1];
 }
-
-export const hasArbiter = (repo: Repo): boolean => !!gitConfig(repo, 'turnkeeper.arbiter');

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { arbiterOf, listArbiter } from '../arbiter/remote.ts';
+import { listArbiter } from '../arbiter/remote.ts';
 import { cli } from '../base/cli.ts';
 import { quietly, readText } from '../base/files.ts';
 import { type Blocker, messageOf } from '../base/refusal.ts';
@@ -9,6 +9,7 @@ import { SECOND } from '../base/time.ts';
 import type { Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { checkoutRoots } from '../git/worktrees.ts';
+import { arbiterOf } from '../trunk/arbiter.ts';
 import { ourLines, withWiring } from './harness-files.ts';
 import { BEGIN, GIT_HOOKS, PROBE_ANSWER } from './hook-line.ts';
 import { readInstall, type Wiring } from './record.ts';

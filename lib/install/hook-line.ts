@@ -48,6 +48,9 @@ export const END = '# <<< turnkeeper';
 
 export const GIT_HOOKS = ['pre-commit', 'pre-push', 'post-checkout', 'post-merge'];
 
+/** The folder of git hooks that run our checks and nobody else's, for a harness whose shell turns hooks off. */
+export const ONLY_OURS = 'only-ours';
+
 /** These are given input, which every part of the hook must get whole. */
 const READERS = ['pre-push', 'post-rewrite', 'reference-transaction'];
 

@@ -4,12 +4,11 @@ import { listFolder } from '../base/files.ts';
 import { shellQuote } from '../base/text.ts';
 import type { Repo } from '../git/repo.ts';
 import type { Editor } from './editor.ts';
-import { GIT_HOOKS, gitHookBlock } from './hook-line.ts';
+import { GIT_HOOKS, gitHookBlock, ONLY_OURS } from './hook-line.ts';
 
 // The clone keeps its own copy of the program, so that hooks outlive an npx cache and follow the clone when it moves.
 
-/** Git hooks that run our checks and nobody else's, for a harness whose shell turns hooks off. */
-const onlyOurHooks = (repo: Repo): string => join(repo.stateDir, 'only-ours');
+const onlyOurHooks = (repo: Repo): string => join(repo.stateDir, ONLY_OURS);
 
 /** Made when a broken install has been reported, so that it is reported once. */
 export const toldMarkers = (repo: Repo): string[] => [`${repo.stateDir}-hinted`, join(repo.stateDir, 'told-broken')];

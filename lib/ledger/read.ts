@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { quietly } from '../base/files.ts';
 import { SLUG_RULE } from '../base/items.ts';
 import { LIMITS } from '../base/limits.ts';
@@ -27,13 +26,12 @@ export function readLedger(repo: Repo, tip: string | undefined): Ledger {
 /** Only the items that have question state or a fault. It is all that a turn end needs, and it stays small. */
 export function readMarked(repo: Repo, tip: string | undefined): Ledger {
   if (!tip) return ledgerOf({});
-  const path = join(repo.stateDir, 'cache/ledger-marked');
-  let marked = readCache<Snapshot>(path);
+  let marked = readCache<Snapshot>(repo, 'ledger-marked');
   if (marked?.tip !== tip) {
     const stale = marked;
     const files = stale && quietly(() => updateMarked(repo, stale, tip));
     marked = { tip, files: files ?? onlyMarked(snapshot(repo, tip).files) };
-    writeCache(path, marked);
+    writeCache(repo, 'ledger-marked', marked);
   }
   return ledgerOf(marked.files);
 }
@@ -60,8 +58,7 @@ function updateMarked(repo: Repo, { tip: from, files }: Snapshot, tip: string): 
 }
 
 function snapshot(repo: Repo, tip: string): Snapshot {
-  const path = join(repo.stateDir, 'cache/ledger');
-  const cached = readCache<Snapshot>(path);
+  const cached = readCache<Snapshot>(repo, 'ledger');
   if (cached?.tip === tip) return cached;
   // The cached commit may have been collected since.
   const since = cached && quietly(() => diffTrees(repo, cached.tip, tip, [LEDGER]));
@@ -79,7 +76,7 @@ function snapshot(repo: Repo, tip: string): Snapshot {
     if (text === undefined) throw new Error(`git cannot read ${file}`);
     files[file] = locate(file) ? readFacts(file, text) : { problem: `its name is not a slug (${SLUG_RULE})` };
   }
-  writeCache(path, { tip, files });
+  writeCache(repo, 'ledger', { tip, files });
   return { tip, files };
 }
 

@@ -1,4 +1,4 @@
-import { arbiterOf, arbiterRefused, contactFile } from '../arbiter/remote.ts';
+import { arbiterRefused, contactFile } from '../arbiter/remote.ts';
 import { fetchObjects, localShared, type Shared, sharedRefs, swapShared } from '../arbiter/shared.ts';
 import { cli } from '../base/cli.ts';
 import { readText } from '../base/files.ts';
@@ -9,6 +9,7 @@ import { writeCommits } from '../git/commits.ts';
 import { readBlobs } from '../git/objects.ts';
 import { parseRefList } from '../git/refs.ts';
 import { gitConfig, type Repo } from '../git/repo.ts';
+import { arbiterOf } from '../trunk/arbiter.ts';
 
 export interface Lock {
   entry: string;

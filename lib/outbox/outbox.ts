@@ -81,7 +81,7 @@ export function readOutboxes(repo: Repo, roots: string[], problems: Unreadable[]
     (root) =>
       readSource(problems, join(root, OUTBOX), () => {
         const folder = join(root, OUTBOX);
-        if (![join(folder, '..'), folder].every((path) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory()))
+        if (![folder, join(folder, '..')].every((path) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory()))
           return [];
         const names = listFolder(folder).filter((name) => /^(ask|wait|finished|handoff)-.+\.json$/.test(name));
         const tracked = names.length

@@ -4,7 +4,7 @@ import { readText } from '../base/files.ts';
 import { LIMITS } from '../base/limits.ts';
 import { readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
-import { readCache, writeCache } from '../records/cache.ts';
+import { readCache, remembered, writeCache } from '../records/cache.ts';
 import { parseJson, unreadable } from '../records/json.ts';
 
 export const SETTINGS_FILE = '.turnkeeper/config.json';
@@ -21,23 +21,27 @@ const settingsSchema = () =>
 
 export type Settings = z.infer<ReturnType<typeof settingsSchema>>;
 
-/** The settings in this checkout. Only these can say which branch the trunk is. */
-export const checkoutSettings = (repo: Repo): Settings =>
-  parseSettings(repo.root ? readText(join(repo.root, SETTINGS_FILE)) : readBlobs(repo, [`HEAD:${SETTINGS_FILE}`])[0]);
+const checkoutText = (repo: Repo): string | undefined =>
+  repo.root ? readText(join(repo.root, SETTINGS_FILE)) : readBlobs(repo, [`HEAD:${SETTINGS_FILE}`])[0];
+
+/** Only the settings in this checkout can say which branch the trunk is. */
+export function namedTrunk(repo: Repo): string | undefined {
+  const text = checkoutText(repo);
+  return text ? remembered(repo, 'trunk-name', text, () => parseSettings(text).trunk) : undefined;
+}
 
 /** The settings on the trunk, so that every checkout agrees and a work branch cannot choose its own `verify`. */
 export function readSettings(repo: Repo, trunkTip: string | undefined): Settings {
   const text = trunkTip && settingsAt(repo, trunkTip);
-  return text === undefined ? { ...checkoutSettings(repo), verify: undefined } : parseSettings(text);
+  return text === undefined ? { ...parseSettings(checkoutText(repo)), verify: undefined } : parseSettings(text);
 }
 
 /** Only the absence of settings is cached, so that no file but the trunk's can name the command that `verify` runs. */
 function settingsAt(repo: Repo, tip: string): string | undefined {
-  const path = join(repo.stateDir, 'cache/no-settings');
-  const cached = readCache<string>(path);
+  const cached = readCache<string>(repo, 'no-settings');
   if (cached === tip) return undefined;
   const [text] = readBlobs(repo, [`${tip}:${SETTINGS_FILE}`]);
-  if (text === undefined) writeCache(path, tip);
+  if (text === undefined) writeCache(repo, 'no-settings', tip);
   return text;
 }
 

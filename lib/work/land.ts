@@ -1,4 +1,3 @@
-import { arbiterOf } from '../arbiter/remote.ts';
 import { localShared, readShared, type Shared } from '../arbiter/shared.ts';
 import { writeTrunk } from '../arbiter/write-trunk.ts';
 import { type Attempt, actingAttempt, attemptsOf, checkoutOf, saveAttempt } from '../attempts/attempts.ts';
@@ -27,6 +26,7 @@ import { openEntry } from '../ledger/files.ts';
 import { hasTerminalFolder, isTerminal } from '../ledger/layout.ts';
 import { heldByAnother, listLocks, releaseLock } from '../locks/locks.ts';
 import { requireWritable } from '../outbox/outbox.ts';
+import { arbiterOf } from '../trunk/arbiter.ts';
 
 export interface LandOptions {
   onto?: string;

@@ -1,4 +1,4 @@
-import { arbiterOf, type Listing, listArbiter } from '../arbiter/remote.ts';
+import { type Listing, listArbiter } from '../arbiter/remote.ts';
 import { readShared, type Shared } from '../arbiter/shared.ts';
 import type { Unreadable } from '../base/refusal.ts';
 import { readOpenBoard } from '../board/listing.ts';
@@ -9,7 +9,8 @@ import type { Repo } from '../git/repo.ts';
 import { byItem, type ItemBoard } from '../ledger/gates.ts';
 import { type Ledger, readLedger } from '../ledger/read.ts';
 import { type Lock, listLocks } from '../locks/locks.ts';
-import { TRUNK_REFS } from '../trunk/trunk.ts';
+import { arbiterOf } from '../trunk/arbiter.ts';
+import { trunkRefs } from '../trunk/trunk.ts';
 
 /** How all the work stands, from the arbiter itself. */
 export interface Standing {
@@ -30,7 +31,7 @@ export async function readStanding(
   const asked = listing ?? (remote ? listArbiter(repo, remote) : undefined);
   const readHere = async () => {
     meanwhile?.();
-    return readOpenBoard(repo, TRUNK_REFS);
+    return readOpenBoard(repo, trunkRefs(repo));
   };
   const [theirs, here] = await Promise.all([asked, readHere()]);
   const shared = await readShared(repo, theirs, here.listing.refs);

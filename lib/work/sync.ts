@@ -1,8 +1,8 @@
-import { arbiterOf } from '../arbiter/remote.ts';
 import { readShared } from '../arbiter/shared.ts';
 import { pullBoard, type Synced, syncBoard } from '../board/sync.ts';
 import type { Repo } from '../git/repo.ts';
 import { requireWritable } from '../outbox/outbox.ts';
+import { arbiterOf } from '../trunk/arbiter.ts';
 import { publishOutboxes } from './outboxes.ts';
 
 /** Publishes the outboxes, exchanges the board with the arbiter, and refreshes this clone's copy of the trunk. */

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { DB, flags, relay, task } from '../support/fixtures.ts';
 import { hookLine } from '../support/hooks.ts';
 import { PROJECT } from '../support/scratch.ts';
-import { board, command, transcript } from './scenes.ts';
+import { board, command, range, transcript } from './scenes.ts';
 
 const EVENTS = {
   codex: ['Stop', 'UserPromptSubmit', 'PreToolUse'],
@@ -128,4 +128,21 @@ export function* hookCases(size, isLarge) {
     ),
     runs: 5,
   };
+
+  // Most clones are less plain: an upstream, commits not pushed yet, settings, worktrees, another name for the trunk.
+  repo.git('branch', '-m', 'develop');
+  quiet(() => ({ '.turnkeeper/config.json': '{"verify":"npm test"}' }))();
+  repo.git('clone', '-q', '--bare', '.', '../origin.git');
+  repo.git('remote', 'add', 'origin', '../origin.git');
+  repo.git('push', '-qu', 'origin', 'develop');
+  repo.git('remote', 'set-head', 'origin', 'develop');
+  quiet(() => ({ 'src/a.txt': 'not pushed' }))();
+  const [side] = range(8).map((index) => repo.worktree(`side${index}`));
+  const aside = () => ({ ...stop('Done.', { cwd: side.path }), folder: side });
+  yield hook(
+    'stop in one of eight worktrees, with settings and a trunk ahead of its upstream',
+    goal,
+    aside,
+    /decisions open/,
+  );
 }
