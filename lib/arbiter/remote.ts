@@ -38,7 +38,7 @@ export function nameArbiter(repo: Repo, remote: string): void {
 }
 
 export async function listArbiter(repo: Repo, remote: string): Promise<Listing> {
-  const result = await gitBriefly(forNetwork(repo), ['ls-remote', '--symref', '--', remote], PATIENCE);
+  const result = await reachBriefly(repo, ['ls-remote', '--symref', '--', remote]);
   if (result.code !== 0) throw unreachable(remote, result);
   quietly(() =>
     writeAtomic(contactFile(repo), `v1\n${result.stdout.match(/^\S+\trefs\/[^/]+\/lock\/.*/gm)?.join('\n') ?? ''}`),
@@ -95,9 +95,11 @@ export async function pushSwaps(repo: Repo, remote: string, swaps: Swap[], atomi
     '--',
     remote,
   ];
+  // One lock is a few hundred bytes, so it needs no watch on its progress, which takes long to load.
+  const send = swaps.length === 1 && /^refs\/[^/]+\/lock\//.test(swaps[0]?.ref ?? '') ? reachBriefly : reach;
   let outcomes: SwapOutcome[] = [];
   for (let tries = 0; tries < 3; tries++) {
-    const result = await reach(repo, [...push, ...swaps.map(({ ref, to }) => `${to ?? ''}:${ref}`)]);
+    const result = await send(repo, [...push, ...swaps.map(({ ref, to }) => `${to ?? ''}:${ref}`)]);
     if (result.code === 0) return swaps.map(() => ({ status: 'done' }));
     // The connection may have died after the push landed.
     const { refs } = await listArbiter(repo, remote);
@@ -141,6 +143,9 @@ const PATIENCE = 30 * SECOND;
 
 const reach = (repo: Repo, args: string[], input?: string): Promise<GitResult> =>
   gitAsync(forNetwork(repo), [...NO_HOOKS, ...args], { input, patience: PATIENCE });
+
+const reachBriefly = (repo: Repo, args: string[]): Promise<GitResult> =>
+  gitBriefly(forNetwork(repo), [...NO_HOOKS, ...args], PATIENCE);
 
 function forNetwork(repo: Repo): Place {
   const env = { ...repo.env, GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };

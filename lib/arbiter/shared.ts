@@ -22,7 +22,7 @@ export async function readShared(repo: Repo, listing?: Listing, local?: Ref[]): 
   if (!remote) return localShared(repo, local);
   const { refs: remoteRefs, defaultBranch } = listing ?? (await listArbiter(repo, remote));
   const listed = local ?? readRefs(repo, trunkRefs(repo)).refs;
-  const named = namedTrunk(repo) ?? defaultBranch ?? readTrunk(repo, listed).name;
+  const named = namedTrunk(repo) ?? defaultBranch ?? readTrunk(repo, listed, remote).name;
   const [name, tip] = [`${FETCHED}heads/${named}`, remoteRefs.get(`refs/heads/${named}`)];
   const copies = listed.filter((ref) => ref.name.startsWith(FETCHED));
   if (tip && !copies.some((ref) => ref.name === name && ref.oid === tip)) {
@@ -34,7 +34,7 @@ export async function readShared(repo: Repo, listing?: Listing, local?: Ref[]): 
     swapRefs(repo, [...old, { ref: name, from: copies.find((ref) => ref.name === name)?.oid, to: tip }]);
   }
   const fresh = tip ? [{ name, oid: tip, subject: '', target: '', upstream: '' }] : [];
-  const trunk = readTrunk(repo, [...listed.filter((ref) => !copies.includes(ref)), ...fresh]);
+  const trunk = readTrunk(repo, [...listed.filter((ref) => !copies.includes(ref)), ...fresh], remote);
   return { remote, remoteRefs, trunk, settings: readSettings(repo, trunk.tip) };
 }
 

@@ -38,9 +38,10 @@ export function trunkRefs(repo: Repo): string[] {
 export function readTrunk(
   repo: Repo,
   listed: Ref[] = readRefs(repo, trunkRefs(repo), { subjects: false }).refs,
+  arbiter?: string,
 ): Trunk {
   // The copy of an arbiter that is no longer named would hide everything since.
-  const current = listed.filter((ref) => !ref.name.startsWith(FETCHED) || hasArbiter(repo));
+  const current = listed.filter((ref) => !ref.name.startsWith(FETCHED) || arbiter || hasArbiter(repo));
   const refs = new Map(current.map((ref) => [ref.name, ref]));
   const named = namedTrunk(repo);
   const name = named ?? defaultBranch(repo, refs);
