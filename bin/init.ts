@@ -6,6 +6,8 @@ import { messageOf } from '../lib/base/refusal.ts';
 import { joined, shellQuote } from '../lib/base/text.ts';
 import { install } from '../lib/install/install.ts';
 import { requireWritable } from '../lib/outbox/outbox.ts';
+import { SETTINGS_FILE } from '../lib/trunk/settings.ts';
+import { pinTrunk } from '../lib/trunk/trunk.ts';
 import { sync } from '../lib/work/sync.ts';
 import { describeChanges } from './support/changes.ts';
 import { command, unsentNote } from './support/command.ts';
@@ -27,13 +29,16 @@ Example: turnkeeper init --harness claude`,
     if (arbiter !== undefined) requireRemote(repo, arbiter);
     if (!dryRun) requireWritable(repo);
     const { changes, toCommit } = install(repo, setupFor(harnesses, shared), dryRun);
+    const trunk = dryRun ? undefined : pinTrunk(repo);
     if (arbiter && !dryRun) nameArbiter(repo, arbiter);
     const unsent = arbiter && !dryRun ? await sync(repo).then(() => undefined, messageOf) : undefined;
     const [names, trust] = [harnesses.map(({ name }) => name), trustSteps(harnesses, repo.cwd, repo.env)];
     const program = join(repo.stateDir, 'bin/turnkeeper');
     const text = joined(
       [
-        describeChanges(repo, changes, dryRun),
+        (changes.length || !(arbiter || trunk)) && describeChanges(repo, changes, dryRun),
+        trunk &&
+          `The trunk is taken to be ${trunk}. If it is another branch, name that as "trunk" in ${SETTINGS_FILE}.`,
         names.length
           ? `Harnesses: ${names.join(', ')}.`
           : 'No harness was found, so only git is wired. Name one with --harness.',

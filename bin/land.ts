@@ -7,13 +7,14 @@ import { command } from './support/command.ts';
 export default command({
   help: `Land submitted work, and record the commit that carries it.
 
-Usage: turnkeeper land ITEM [--onto BRANCH | --merged] [--attempt ID]
+Usage: turnkeeper land ITEM [--onto BRANCH | --merged | --restart] [--attempt ID]
 
   --onto BRANCH  by default turnkeeper/integration; landing on the trunk releases the lock
   --merged       the work reached the trunk another way, as by a squash merge; prove it and record it
+  --restart      turnkeeper/integration was deleted; start it again from the trunk, without what it held
 
 Example: turnkeeper land export-csv --onto main`,
-  flags: { onto: 'text', merged: 'switch', attempt: 'text' },
+  flags: { onto: 'text', merged: 'switch', restart: 'switch', attempt: 'text' },
   most: 1,
   async run(call) {
     if (call.flags.merged && call.flags.onto) throw usageError('Give --onto or --merged, not both.');

@@ -40,6 +40,7 @@ Example: turnkeeper run export-csv --deadline 90m -- claude -p --permission-mode
       `${result.item}: ${result.outcome}. Its work is on ${result.branch}.`,
       result.message,
       result.decision && `It waits for the decision ${result.decision}.`,
+      result.rescued && `What it left halfway, or off that branch, is on ${result.rescued}.`,
       leftOutNote(result.leftOut),
       !result.hooksFired &&
         'No hook fired during this run, so nothing held the agent to account. Check that its harness is wired and trusted.',

@@ -6,13 +6,18 @@ import { command } from './support/command.ts';
 export default command({
   help: `Take out what init wired. Decisions, locks and every other record stay.
 
-Usage: turnkeeper uninstall [--dry-run]
+Usage: turnkeeper uninstall [--shared] [--dry-run]
+
+  --shared  also take it out of the team's committed files, although another clone wrote them
 
 Example: turnkeeper uninstall --dry-run`,
-  flags: { 'dry-run': 'switch' },
+  flags: { shared: 'switch', 'dry-run': 'switch' },
   most: 0,
-  run({ repo, flags: { 'dry-run': dryRun } }) {
-    const result = { status: dryRun ? 'dry-run' : 'uninstalled', changes: uninstall(repo, everyWiring(), dryRun) };
+  run({ repo, flags: { shared, 'dry-run': dryRun } }) {
+    const result = {
+      status: dryRun ? 'dry-run' : 'uninstalled',
+      changes: uninstall(repo, everyWiring(), { dryRun, shared }),
+    };
     return { result, text: describeChanges(repo, result.changes, dryRun) };
   },
 });

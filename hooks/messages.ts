@@ -2,7 +2,7 @@ import type { Relayable } from '../lib/attention/deliver.ts';
 import { describeItem } from '../lib/attention/describe.ts';
 import { cli } from '../lib/base/cli.ts';
 import { clip, count, joined, oneLine } from '../lib/base/text.ts';
-import type { Decision } from '../lib/board/records.ts';
+import type { Ending } from '../lib/board/records.ts';
 
 /** Every block opens with this, so that it is known again when a harness sends it back as a prompt. */
 export const BLOCK_OPENING = 'turnkeeper is holding this turn open.';
@@ -30,9 +30,9 @@ export const theRest = (all: number, shown: number): string | false =>
   all > shown &&
   `There ${all - shown === 1 ? 'is' : 'are'} ${all - shown} more. Say so. To see them: ${cli('attention')}`;
 
-export function describeAnswer({ id, closed }: Decision): string {
-  const question = `${id} ("${clip(oneLine(closed?.question ?? ''), 200)}")`;
-  if (!closed?.answer) return `The decision ${question} was withdrawn.`;
+export function describeAnswer({ id, closed }: { id: string; closed: Ending }): string {
+  const question = `${id} ("${clip(oneLine(closed.question), 200)}")`;
+  if (!closed.answer) return `The decision ${question} was withdrawn.`;
   const rest = closed.answer.length > 1200 ? `\nFor all of it: ${cli(`wait --on ${id}`)}` : '';
   return `The human answered ${question}: ${clip(closed.answer, 1200)}${rest}`;
 }

@@ -119,7 +119,8 @@ function parse<Kinds extends Record<string, Kind>>(spec: Command<Kinds>, argv: s
     if (index === taken) return [];
     const next = argv[index + 1];
     if (kind === 'optional' && (next ?? '-').startsWith('-')) return `${word}=`;
-    // Text may begin with a dash, as a Markdown list does.
+    // Text may begin with a dash, as a Markdown list does. No argument can hold a NUL, so one marks it as text.
+    if (index < end && /^-[\s\d]/.test(word)) return `\0${word}`;
     if ((kind !== 'text' && kind !== 'list') || next === undefined || /^--[a-z-]*$/.test(next)) return word;
     taken = index + 1;
     return `${word}=${next}`;
@@ -130,7 +131,8 @@ function parse<Kinds extends Record<string, Kind>>(spec: Command<Kinds>, argv: s
   } catch (error) {
     throw usageError(`${messageOf(error).split('. To specify')[0]}. See --help.`.replace('..', '.'));
   }
-  const { values, positionals: args } = parsed;
+  const { values } = parsed;
+  const args = parsed.positionals.map((word) => word.replace('\0', ''));
   if (values.help) return undefined;
   if (args.length > spec.most)
     throw usageError(`Unexpected argument "${args[spec.most]}". Quote text that has spaces.`);

@@ -5,11 +5,16 @@ import { quietly } from '../../lib/base/files.ts';
 import { count } from '../../lib/base/text.ts';
 import { diffIndex } from '../../lib/git/objects.ts';
 import { NOTES } from '../../lib/handoff/note.ts';
+import { lacksWiring } from '../../lib/install/record.ts';
 import { LEDGER } from '../../lib/ledger/layout.ts';
 import type { GitHook } from '../event.ts';
 
 /** Judges what is staged, and refuses only what this commit would bring in. */
-export const preCommit: GitHook = async (repo) => {
+export const preCommit: GitHook = async (repo, call) => {
+  if (quietly(() => lacksWiring(repo))) {
+    const { postCheckout } = await import('./post-checkout.ts');
+    quietly(() => postCheckout(repo, call));
+  }
   const diff = (from: string) => [...diffIndex(repo, from, [LEDGER, NOTES]).keys()];
   const paths = quietly(() => diff('HEAD')) ?? diff(repo.emptyTree);
   const blockers = paths.length ? await (await import('./staged.ts')).stagedBlockers(repo, paths) : [];

@@ -5,7 +5,7 @@ import type { Repo } from '../../lib/git/repo.ts';
 import { git } from '../../lib/git/run.ts';
 import { introducedFaults, readChanges } from '../../lib/ledger/faults.ts';
 import { LEDGER } from '../../lib/ledger/layout.ts';
-import { FETCHED } from '../../lib/trunk/trunk.ts';
+import { FETCHED } from '../../lib/trunk/name.ts';
 import type { GitHook } from '../event.ts';
 
 /** Repeats the ledger's checks for commits that skipped pre-commit. A fault that a later commit mends is no fault. */

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { cli } from '../base/cli.ts';
 import { quietly, writeAtomic } from '../base/files.ts';
 import { EXIT, Refusal } from '../base/refusal.ts';
 import { lines, oneLine } from '../base/text.ts';
@@ -39,7 +40,7 @@ export function nameArbiter(repo: Repo, remote: string): void {
 
 export async function listArbiter(repo: Repo, remote: string): Promise<Listing> {
   const result = await reachBriefly(repo, ['ls-remote', '--symref', '--', remote]);
-  if (result.code !== 0) throw unreachable(remote, result);
+  if (result.code !== 0) throw unreachable(repo, remote, result);
   quietly(() =>
     writeAtomic(contactFile(repo), `v1\n${result.stdout.match(/^\S+\trefs\/[^/]+\/lock\/.*/gm)?.join('\n') ?? ''}`),
   );
@@ -68,7 +69,7 @@ export async function fetchFromArbiter(repo: Repo, remote: string, refspecs: str
     );
     if (result.code === 0) return;
     // git checks every worktree's HEAD, and fails on one that another process is just making or removing.
-    if (tries === 6 || !/[ /]worktrees\//.test(result.stderr)) throw unreachable(remote, result);
+    if (tries === 6 || !/[ /]worktrees\//.test(result.stderr)) throw unreachable(repo, remote, result);
     await sleep(40 * tries);
   }
 }
@@ -97,16 +98,21 @@ export async function pushSwaps(repo: Repo, remote: string, swaps: Swap[], atomi
   ];
   // One lock is a few hundred bytes, so it needs no watch on its progress, which takes long to load.
   const send = swaps.length === 1 && /^refs\/[^/]+\/lock\//.test(swaps[0]?.ref ?? '') ? reachBriefly : reach;
+  // A second URL may be another way to the same repository, or a fork. Only looking afterwards tells.
+  const pushUrl = gitConfig(repo, `remote.${remote}.pushurl`);
   let outcomes: SwapOutcome[] = [];
   for (let tries = 0; tries < 3; tries++) {
     const result = await send(repo, [...push, ...swaps.map(({ ref, to }) => `${to ?? ''}:${ref}`)]);
-    if (result.code === 0) return swaps.map(() => ({ status: 'done' }));
+    if (result.code === 0 && !pushUrl) return swaps.map(() => ({ status: 'done' }));
     // The connection may have died after the push landed.
     const { refs } = await listArbiter(repo, remote);
     const rows = new Map(lines(result.stdout).map((line) => [/:(\S+)\t/.exec(line)?.[1], line]));
     outcomes = swaps.map(({ ref, from, to }) => {
       const [found, row = ''] = [refs.get(ref), rows.get(ref)];
-      if (found === to || /^[ +*=-]\t/.test(row)) return { status: 'done' };
+      const isTaken = /^[ +*=-]\t/.test(row);
+      if (pushUrl && found === from && (isTaken || /stale info/.test(row)))
+        return { status: 'refused', why: 'its push URL leads to another repository than the one it is read from' };
+      if (found === to || isTaken) return { status: 'done' };
       if (found !== from) return { status: 'lost', found };
       return { status: 'refused', why: oneLine(`${row.split('\t')[2] ?? ''} ${complaints(result)}`) };
     });
@@ -120,11 +126,19 @@ export async function pushSwaps(repo: Repo, remote: string, swaps: Swap[], atomi
 export const arbiterRefused = (remote: string, what: string, why: string): Refusal =>
   new Refusal({ reason: 'arbiter-refused', message: `The arbiter ${remote} refused ${what}: ${why}`, found: why });
 
-function unreachable(remote: string, result: GitResult): Refusal {
-  const [source, problem] = [`the arbiter ${remote}`, complaints(result)];
+function unreachable(repo: Repo, remote: string, result: GitResult): Refusal {
+  const isThere = !!gitConfig(repo, `remote.${remote}.url`);
+  const gone = `There is no remote of that name. If it was renamed, run ${cli('init --arbiter NEW-NAME')}`;
+  const [source, problem] = [`the arbiter ${remote}`, isThere ? complaints(result) : gone];
   const message = `Cannot reach ${source}: ${problem}`;
   return new Refusal(
-    { reason: 'arbiter-unreachable', message, source, problem, next: `git ls-remote ${remote}` },
+    {
+      reason: 'arbiter-unreachable',
+      message,
+      source,
+      problem,
+      next: isThere ? `git ls-remote ${remote}` : 'git remote -v',
+    },
     EXIT.unknown,
   );
 }

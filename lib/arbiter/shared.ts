@@ -1,10 +1,11 @@
-import { resolveObjects } from '../git/objects.ts';
+import { presentObjects } from '../git/objects.ts';
 import type { Ref } from '../git/refs.ts';
 import { listRefs, readRefs, type Swap, swapRefs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { arbiterOf } from '../trunk/arbiter.ts';
+import { FETCHED } from '../trunk/name.ts';
 import { namedTrunk, readSettings, type Settings } from '../trunk/settings.ts';
-import { FETCHED, readTrunk, type Trunk, trunkRefs } from '../trunk/trunk.ts';
+import { readTrunk, type Trunk, trunkRefs } from '../trunk/trunk.ts';
 import { fetchFromArbiter, type Listing, listArbiter, pushSwaps, type SwapOutcome } from './remote.ts';
 
 /** What everyone shares, read afresh from whoever settles races: the arbiter, or else this repository. */
@@ -50,11 +51,11 @@ export const sharedRefs = (repo: Repo, { remoteRefs }: Shared, prefix: string): 
 
 /** Fetches those of the arbiter's commits that this clone lacks. */
 export async function fetchObjects(repo: Repo, remote: string, oids: string[]): Promise<void> {
-  const present = resolveObjects(repo, oids);
+  const present = new Set(presentObjects(repo, oids));
   await fetchFromArbiter(
     repo,
     remote,
-    oids.filter((_, index) => !present[index]),
+    oids.filter((oid) => !present.has(oid)),
   );
 }
 

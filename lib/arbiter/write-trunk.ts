@@ -5,7 +5,8 @@ import { sleep } from '../base/time.ts';
 import { isAncestor, swapRefs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { advanceBranch } from '../git/worktrees.ts';
-import { FETCHED, readTrunk, type Trunk } from '../trunk/trunk.ts';
+import { FETCHED } from '../trunk/name.ts';
+import { readTrunk, type Trunk } from '../trunk/trunk.ts';
 import { pushSwaps } from './remote.ts';
 import { localShared, readShared, type Shared } from './shared.ts';
 

@@ -87,7 +87,7 @@ export function bindCheckout(checkout: Repo, attempt: Attempt): void {
   }
 }
 
-export const unbindCheckout = (checkout: Repo, { id }: Attempt): boolean =>
+export const unbindCheckout = (checkout: Pick<Repo, 'gitDir'>, { id }: Attempt): boolean =>
   removeFile(join(links(checkout.gitDir), id));
 
 /** The attempts of a checkout, oldest first. An ended one stays until the next claim there. */

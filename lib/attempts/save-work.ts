@@ -40,13 +40,18 @@ export function saveWork(checkout: Repo, { id, slug, status, branch }: Sealing):
   const { paths, leftOut } = leftoverWork(checkout);
   const head = resolveCommit(checkout, 'HEAD');
   if (paths.length === 0 || !head) return { commit: undefined, leftOut };
-  const input = ['.', ...leftOut.map((path) => `:(exclude,literal)${path}`)].join('\0');
-  git(checkout, [...NO_HOOKS, 'add', '--all', '--pathspec-from-file=-', '--pathspec-file-nul'], { input });
-  const tree = git(checkout, [...NO_HOOKS, 'write-tree']);
+  const tree = stageAll(checkout, leftOut);
   if (tree === git(checkout, ['rev-parse', `${head}^{tree}`])) return { commit: undefined, leftOut };
   const commit = commitTree(checkout, tree, [head], `Seal attempt work for #${slug} (${status})\n\nAttempt-Id: ${id}`);
   moveHead(checkout, head, commit);
   return { commit, leftOut };
+}
+
+/** Stages everything but `leftOut`, and gives the tree. */
+export function stageAll(checkout: Repo, leftOut: string[]): string {
+  const input = ['.', ...leftOut.map((path) => `:(exclude,literal)${path}`)].join('\0');
+  git(checkout, [...NO_HOOKS, 'add', '--all', '--sparse', '--pathspec-from-file=-', '--pathspec-file-nul'], { input });
+  return git(checkout, [...NO_HOOKS, 'write-tree']);
 }
 
 /** Refuses a checkout that is in the middle of something, or that is not on `branch`. */
@@ -62,7 +67,7 @@ export function requireSettled(checkout: Repo, branch?: string): void {
   throw new Refusal({
     reason: 'head-moved',
     message,
-    next: `git switch ${branch}`,
+    next: `git switch ${resolveCommit(checkout, `refs/heads/${branch}`) ? '' : '--create '}${branch}`,
     recorded: branch,
     found: found ?? null,
   });

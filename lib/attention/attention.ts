@@ -72,6 +72,7 @@ export function readAttention(repo: Repo, { afresh = false } = {}): Attention {
 
 const fromDecision = (decision: Decision): DecisionItem => ({
   ...decisionItem(decision.id, decision, decision.revision, decision.askedAt),
+  uid: decision.uid,
   blocks: decision.blocks,
   updatedAt: decision.updatedAt,
   askedBy: decision.askedBy,

@@ -20,6 +20,8 @@ interface Relayed extends Common {
 export interface DecisionItem extends Relayed, Briefing {
   kind: 'decision';
   source: 'board' | 'ledger' | 'outbox';
+  /** On the board, it names this opening of the key. */
+  uid?: string;
   /** False for a question that was raised without its stakes and options. */
   briefed: boolean;
   /** The items that cannot be claimed until it is answered. */

@@ -10,11 +10,11 @@ import { describeDuration } from '../base/time.ts';
 import { pullBoard } from '../board/sync.ts';
 import { forgottenWorktrees } from '../cleanup/forgotten.ts';
 import type { Repo } from '../git/repo.ts';
-import { listLocks } from '../locks/locks.ts';
 import { asUnreadable, readSource } from '../records/sources.ts';
 import { arbiterOf } from '../trunk/arbiter.ts';
 import { readAttention } from './attention.ts';
 import { type Attention, attentionOf, type SuspiciousItem, suspicious } from './items.ts';
+import { listAllLocks } from './stranded.ts';
 
 /** `readAttention` for a reader who can wait: it asks the arbiter first, and also looks into the worktrees. */
 export const surveyAttention = async (repo: Repo): Promise<Attention> => (await survey(repo, false)).attention;
@@ -29,7 +29,7 @@ export interface Idleness extends Omit<Attention, 'status'> {
 export async function readIdleness(repo: Repo): Promise<Idleness> {
   const { attention, shared } = await survey(repo, true);
   const { items, unreadable } = attention;
-  const locks = (shared && readSource(unreadable, 'the locks', () => listLocks(repo, shared))) || [];
+  const locks = (shared && readSource(unreadable, 'the locks', () => listAllLocks(repo, shared))) || [];
   const locked = [...locks.values()].map(({ item, entry }) => item?.id ?? entry);
   const running = (readSource(unreadable, 'the jobs', () => runningJobs(repo)) ?? [])
     .filter(({ runner }) => isAlive(runner))

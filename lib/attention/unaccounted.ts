@@ -5,6 +5,7 @@ import { isAlive } from '../base/processes.ts';
 import type { Ref } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { checkHandoff } from '../handoff/check.ts';
+import { findCarriers } from '../landing/accept.ts';
 import { isTerminal } from '../ledger/layout.ts';
 import { readLedger } from '../ledger/read.ts';
 import { readCache, writeCache } from '../records/cache.ts';
@@ -59,6 +60,9 @@ export function unfinishedWork(
         .entries.get(itemOfAttempt(attempt).entry)
         ?.files.some(({ folder }) => isTerminal(folder));
     if (!verdicts[key] || finished()) return [];
+    const merged = `${key} ${trunkTip}`;
+    verdicts[merged] = cached[merged] ?? String(!!trunkTip && findCarriers(repo, [tip], [trunkTip]).has(tip));
+    if (verdicts[merged] === 'true') return [];
     return suspicious(
       'note-rejected',
       item,

@@ -5,7 +5,7 @@ import { quietly, writeAtomic } from '../base/files.ts';
 import { childProcess } from '../base/processes.ts';
 import { SECOND } from '../base/time.ts';
 import type { Repo } from '../git/repo.ts';
-import { hasArbiter } from '../trunk/arbiter.ts';
+import { cloneFacts } from '../trunk/clone-facts.ts';
 
 const PAUSE = 30 * SECOND;
 
@@ -14,7 +14,7 @@ export function syncInBackground(repo: Repo, { urgent = false, args = [] as stri
   const started = join(repo.stateDir, 'sync-started');
   const modified = (path: string) => statSync(path, { throwIfNoEntry: false })?.mtimeMs;
   quietly(() => {
-    if (!modified(contactFile(repo)) || !hasArbiter(repo)) return;
+    if (!modified(contactFile(repo)) || !cloneFacts(repo).hasArbiter) return;
     if (!urgent && Math.abs(Date.now() - (modified(started) ?? 0)) < PAUSE) return;
     writeAtomic(started, '');
     const env = { ...repo.env, TURNKEEPER_JOB: undefined, GIT_INDEX_FILE: undefined };

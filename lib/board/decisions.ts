@@ -26,7 +26,7 @@ export function putDecision(repo: Repo, given: Raising & Briefing & { blocks: st
     const old = board.get('decision', given.id);
     if (old && given.source && old.source === given.source) return old;
     const open = old?.closed ? undefined : old;
-    if (open && open.title !== given.title && open.askedBy.branch !== given.askedBy.branch) throw keyTaken(open, given);
+    if (open && open.title !== given.title && placeOf(open) !== placeOf(given)) throw keyTaken(open, given);
     const blocks = [...new Set([...(open?.blocks ?? []), ...given.blocks])];
     const revision = open && substance(open) === substance(given) ? open.revision : randomId();
     const decision: Decision = { kind: 'decision', ...opening(old), ...given, blocks, revision };
@@ -88,6 +88,8 @@ export function closeDecision(
     return { ...decision, closed };
   });
 }
+
+const placeOf = ({ askedBy }: Raising) => askedBy.branch ?? askedBy.checkout;
 
 function opening(old: Decision | Wait | undefined) {
   const updatedAt = now();

@@ -1,4 +1,6 @@
-import { type BoardRecord, type Decision, type ItemRecord, lastEndings, type Wait } from './records.ts';
+import { compare } from '../base/text.ts';
+import { substance } from './briefing.ts';
+import { type BoardRecord, type Decision, type ItemRecord, lastEndings, spareKey, type Wait } from './records.ts';
 
 type Raised = Decision | Wait;
 
@@ -11,14 +13,21 @@ export function mergeRecords(a: BoardRecord, b: BoardRecord): BoardRecord[] {
   if (older.kind === 'item' || newer.kind === 'item') return [mergeItems(older as ItemRecord, newer as ItemRecord)];
   if (follows(newer, older)) return [keep(newer, older)];
   if (follows(older, newer)) return [keep(older, newer)];
-  if (older.uid === newer.uid || older.kind === 'wait' || older.title === newer.title) {
+  if (older.uid === newer.uid || older.kind === 'wait' || areTwins(older, newer)) {
     // An answer wins over an edit and a withdrawal, and the first answer over the second.
     const winner = [older, newer].find((each) => each.closed?.how === 'answered') ?? newer;
-    return [keep(winner, winner === older ? newer : older)];
+    const loser = winner === older ? newer : older;
+    const kept = keep(winner, loser);
+    if (kept.kind === 'wait' || loser.kind === 'wait') return [kept];
+    return [{ ...kept, blocks: [...new Set([...kept.blocks, ...loser.blocks])] }];
   }
   if (older.closed || newer.closed) return [newer.closed && !older.closed ? keep(older, newer) : keep(newer, older)];
-  return [older, { ...newer, id: `${newer.id.slice(0, 110)}-${newer.uid.slice(0, 4)}` }];
+  return [older, { ...newer, id: spareKey(newer.id, newer.uid) }];
 }
+
+/** One question, opened in two places. An answer given before the other was seen is no answer to that one. */
+const areTwins = (a: Raised, b: Raised): boolean =>
+  a.kind === 'decision' && b.kind === 'decision' && !a.closed && !b.closed && substance(a) === substance(b);
 
 /** Whether `later` was opened after `first` had ended. */
 const follows = (later: Raised, first: Raised): boolean =>
@@ -27,11 +36,11 @@ const follows = (later: Raised, first: Raised): boolean =>
 function keep(winner: Raised, loser: Raised): Raised {
   const endings = [...winner.earlier, ...loser.earlier, loser.closed];
   const earlier = lastEndings(endings.filter((each) => each?.at !== winner.closed?.at));
-  if (winner.kind === 'wait' || loser.kind === 'wait' || winner.title !== loser.title) return { ...winner, earlier };
-  return { ...winner, earlier, blocks: [...new Set([...winner.blocks, ...loser.blocks])] };
+  return { ...winner, earlier };
 }
 
 function mergeItems(older: ItemRecord, newer: ItemRecord): ItemRecord {
-  const answers = new Map([...older.answers, ...newer.answers].map((each) => [`${each.key} ${each.at}`, each]));
-  return { ...newer, answers: [...answers.values()] };
+  const all = [...older.answers, ...newer.answers].sort((a, b) => compare(a.at, b.at));
+  // The first answer to a question stands. The other stays in the record's history.
+  return { ...newer, answers: all.filter((each) => all.find(({ key }) => key === each.key) === each) };
 }

@@ -99,6 +99,9 @@ export const CLOSED = `${ROOT}closed/`;
 /** `decision/db`. Lower case, because a file system may not tell `DB` from `db`. */
 export const keyOf = (kind: Kind, id: string): string => `${kind}/${id.toLowerCase()}`;
 
+/** The key for a question whose own key turned out to be taken. */
+export const spareKey = (id: string, uid: string): string => `${id.slice(0, 110)}-${uid.slice(0, 4)}`;
+
 export const keyOfRef = (ref: string): string => ref.slice(ref.indexOf('/', ROOT.length) + 1);
 
 export const refOf = (record: BoardRecord): string =>

@@ -1,11 +1,12 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { attemptsOf } from '../attempts/attempts.ts';
 import { takeWriter } from '../attempts/writer.ts';
+import { cli } from '../base/cli.ts';
 import { quietly, writeAtomic } from '../base/files.ts';
 import { tryItem } from '../base/items.ts';
 import { type Blocker, Refusal } from '../base/refusal.ts';
-import { lines } from '../base/text.ts';
+import { lines, shellQuote } from '../base/text.ts';
 import { commitsOnlyIn } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { NO_HOOKS, tryGit } from '../git/run.ts';
@@ -66,6 +67,12 @@ export async function cleanup(repo: Repo, target: string, options: CleanupOption
 /** Goes through every worktree. One with no commits of its own may have been made a moment ago, so it stays. */
 export async function cleanupAll(repo: Repo, options: CleanupOptions = {}): Promise<Cleaned> {
   const found = await inspectWorktrees(repo, ({ worktree }) => !worktree.main, options.approve);
+  for (const { blockers, worktree, gitDir } of found) {
+    if (existsSync(worktree.path) || existsSync(removingFile(gitDir))) continue;
+    const message =
+      'Its folder is gone, so it goes only when named. If it was moved, run this there: git worktree repair';
+    blockers.push({ reason: 'folder-missing', message, next: cli(`cleanup ${shellQuote(worktree.path)}`) });
+  }
   for (const { blockers } of withoutOwnCommits(
     repo,
     found.filter(({ blockers }) => blockers.length === 0),

@@ -23,7 +23,8 @@ export function forgottenWorktrees(repo: Repo, problems: Unreadable[]): Forgotte
   const modified = (path: string) => lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   const isOld = (time: number) => Date.now() - time > DAY;
   const quiet = [...linkedGitDirs(repo)].flatMap(([path, gitDir]) => {
-    const touched = Math.max(...['HEAD', 'index', 'logs/HEAD'].map((name) => modified(join(gitDir, name))));
+    // The reflog would not do, since `git gc` writes it anew.
+    const touched = Math.max(...['HEAD', 'index'].map((name) => modified(join(gitDir, name))));
     const claimed = () => attemptsAt(repo, gitDir).some(({ state }) => state === 'active' || state === 'submitted');
     return existsSync(path) && isOld(touched) && !claimed() ? [{ path, touched }] : [];
   });

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { closeSync, existsSync, lstatSync, openSync, readdirSync, readlinkSync, readSync } from 'node:fs';
-import { join } from 'node:path';
+import { closeSync, existsSync, lstatSync, openSync, readdirSync, readlinkSync, readSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { quietly } from '../base/files.ts';
 
 /** What a build, a package manager or a tool makes again. `*` stands for any part of a name. */
@@ -44,8 +44,7 @@ export function sortIgnored(paths: string[], { root, main, rebuildable, isOurs }
       for (const entry of depth === 0 ? [] : readdirSync(join(root, path), { withFileTypes: true })) {
         if (depth === undefined || entry.isDirectory()) visit(`${path}/${entry.name}`, depth && depth - 1);
       }
-    } else if (depth === undefined && !isOurs(path) && !(main && isSame(join(root, path), join(main, path))))
-      found.files.push(path);
+    } else if (depth === undefined && !isOurs(path) && !(main && hasCopy(root, main, path))) found.files.push(path);
   };
   for (const path of paths) visit(path.replace(/\/$/, ''));
   return found;
@@ -58,8 +57,12 @@ export function approvalToken(root: string, head: string, files: string[]): stri
   return hash.digest('hex').slice(0, 16);
 }
 
-const isSame = (path: string, other: string): boolean =>
-  !!quietly(() => lstatSync(path).size === lstatSync(other).size && digest(path) === digest(other));
+function hasCopy(root: string, main: string, path: string): boolean {
+  const [file, copy] = [join(root, path), join(main, path)];
+  // Through a linked folder, the copy may be the file itself.
+  const isApart = () => !`${realpathSync(dirname(copy))}/`.startsWith(`${realpathSync(root)}/`);
+  return !!quietly(() => lstatSync(file).size === lstatSync(copy).size && isApart() && digest(file) === digest(copy));
+}
 
 function digest(path: string): string {
   const stat = lstatSync(path);

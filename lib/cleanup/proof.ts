@@ -2,7 +2,6 @@ import { type Attempt, itemOfAttempt, readAttempt } from '../attempts/attempts.t
 import { cli } from '../base/cli.ts';
 import type { Blocker } from '../base/refusal.ts';
 import { shellQuote } from '../base/text.ts';
-import { commitsOnlyIn } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import type { Worktree } from '../git/worktrees.ts';
 import { findCarriers } from '../landing/accept.ts';
@@ -75,7 +74,10 @@ export function proveCommits(repo: Repo, trunk: Trunk, subjects: Subject<Head>[]
       return [...blockers, notAccepted(worktree, attempt, trunk)];
     const holding = holdings.get(`${landing.onto} ${landing.carrier}`) as Holding;
     if (holding.status === 'held' || onTrunk.has(landing.carrier)) return blockers;
-    return landing.pending ? pending(landing.item) : [...blockers, ...holdingBlocker(holding)];
+    if (landing.pending) return pending(landing.item);
+    // A rebase of the trunk gives the work another commit, which can be recorded.
+    const mend = landing.onto === trunk.name && { next: cli(`land ${landing.item} --merged`) };
+    return [...blockers, ...holdingBlocker(holding).map((blocker) => ({ ...blocker, ...mend }))];
   });
 }
 
@@ -84,9 +86,9 @@ const expectedHead = (attempt: Attempt, landing?: Omit<Landed, 'v'>): string | u
   landing?.how === 'merged' && attempt.state === 'ended' ? landing.submitted : attempt.submitted;
 
 function trunkHolds(repo: Repo, trunk: Trunk, carriers: string[]): Holding[] {
-  const outside = commitsOnlyIn(repo, carriers, trunk.tips);
+  const held = findCarriers(repo, carriers, trunk.tips);
   return carriers.map((carrier) => ({
-    status: outside.has(carrier) ? 'not-held' : 'held',
+    status: held.get(carrier) === carrier ? 'held' : 'not-held',
     branch: trunk.name,
     recorded: carrier,
     found: trunk.tip,

@@ -1,5 +1,5 @@
 import { gitConfig, type Repo } from './repo.ts';
-import { git, NO_HOOKS, tryGit } from './run.ts';
+import { git, IN_UTF8, NO_HOOKS, tryGit } from './run.ts';
 
 /** New text by path, or null to delete the file. */
 export type Changes = Map<string, string | null>;
@@ -57,7 +57,7 @@ export function commitTree(
   message: string,
   env?: NodeJS.ProcessEnv,
 ): string {
-  const args = ['commit-tree', ...parents.flatMap((parent) => ['-p', parent]), tree];
+  const args = [...IN_UTF8, 'commit-tree', ...parents.flatMap((parent) => ['-p', parent]), tree];
   const options = { input: message.replace(/\n?$/, '\n'), env: { ...missingIdentity(repo), ...env } };
   const signed =
     /^(true|yes|on|1)$/i.test(gitConfig(repo, 'commit.gpgsign') ?? '') && tryGit(repo, [...args, '-S'], options);

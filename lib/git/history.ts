@@ -1,5 +1,5 @@
 import { lines } from '../base/text.ts';
-import { git, type Place } from './run.ts';
+import { git, IN_UTF8, type Place } from './run.ts';
 
 /** A stretch of history, read in one process and then asked in memory. */
 export interface History {
@@ -15,7 +15,7 @@ export interface History {
 /** What `tips` reach and `excluded` do not. */
 export function readHistory(place: Place, tips: string[], excluded: string[] = []): History {
   const input = `${[...tips, ...excluded.map((oid) => `^${oid}`)].join('\n')}\n`;
-  const args = ['rev-list', '--topo-order', '--no-commit-header', '--format=%H%x00%P%x00%s', '--stdin'];
+  const args = [...IN_UTF8, 'rev-list', '--topo-order', '--no-commit-header', '--format=%H%x00%P%x00%s', '--stdin'];
   const rows = new Map<string, { parents: string[]; subject: string }>();
   for (const line of tips.length ? lines(git(place, args, { input })) : []) {
     const [oid = '', parents = '', subject = ''] = line.split('\0');

@@ -35,6 +35,12 @@ export const readBlobs = (place: Place, names: string[]): (string | undefined)[]
 export const resolveObjects = (place: Place, names: string[]): (string | undefined)[] =>
   describeObjects(place, names).map((object) => object?.oid);
 
+/** Those of the objects that this clone has. A recorded commit that no ref keeps may have been collected. */
+export function presentObjects(place: Place, oids: string[]): string[] {
+  const found = resolveObjects(place, oids);
+  return oids.filter((_, index) => found[index]);
+}
+
 /** Like `readBlobs`, but a blob past `limit` bytes is null and is never kept in memory. */
 export function readTexts(place: Place, names: string[], limit: number): (string | null | undefined)[] {
   if (names.length === 0) return [];

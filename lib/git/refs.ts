@@ -1,5 +1,5 @@
 import { lines } from '../base/text.ts';
-import { GitError, git, gitOrNo, NO_HOOKS, type Place, tryGit } from './run.ts';
+import { GitError, git, gitOrNo, IN_UTF8, NO_HOOKS, type Place, tryGit } from './run.ts';
 
 export interface Ref {
   name: string;
@@ -103,9 +103,13 @@ function salvageRefs(place: Place, patterns: string[]): RefListing {
   const rows = lines(listed.stdout).map((line) => line.split(' '));
   const readSubjects = (part: string[][]): void => {
     const input = part.map(([, oid]) => `${oid}\n`).join('');
-    const read = tryGit(place, ['rev-list', '--no-walk=unsorted', '--no-commit-header', '--format=%H %s', '--stdin'], {
-      input,
-    });
+    const read = tryGit(
+      place,
+      [...IN_UTF8, 'rev-list', '--no-walk=unsorted', '--no-commit-header', '--format=%H %s', '--stdin'],
+      {
+        input,
+      },
+    );
     if (read.code === 0) {
       const subjects = new Map(lines(read.stdout).map((line) => [line.split(' ', 1)[0], line.replace(/^\S+ /, '')]));
       for (const [name = '', oid = '', target = '', upstream = ''] of part) {

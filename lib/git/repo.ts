@@ -34,8 +34,12 @@ export function openRepo(directory = '.', { inherit = false, env: given = proces
   const [format, gitDir, commonDir, root] = stdout.split('\n');
   if (!gitDir || !commonDir) {
     const cause = existsSync(start) ? stderr.trim() : 'there is no such folder';
+    // The clone has been moved, and its worktrees still point at the old place.
+    const moved = /\/worktrees\/[^/]+$/.test(cause)
+      ? '. If the clone was moved, run this in it: git worktree repair'
+      : '';
     throw new Refusal(
-      { reason: 'no-repository', message: `Cannot read a git repository at ${start}: ${cause}` },
+      { reason: 'no-repository', message: `Cannot read a git repository at ${start}: ${cause}${moved}` },
       EXIT.unknown,
     );
   }
@@ -62,13 +66,14 @@ const configs = new WeakMap<Repo, Map<string, string>>();
 
 /** A git setting, by the name that `git config --list` prints. They are all read once. */
 export function gitConfig(repo: Repo, name: string): string | undefined {
-  let config = configs.get(repo);
-  if (!config) {
-    const pairs = nulSeparated(git(repo, ['config', '--list', '-z'])).map((entry) => entry.split('\n'));
-    config = new Map(pairs.map(([key = '', ...value]) => [key, value.length ? value.join('\n') : 'true']));
-    configs.set(repo, config);
-  }
-  return config.get(name);
+  return (configs.get(repo) ?? readGitConfig(repo)).get(name);
+}
+
+export function readGitConfig(repo: Repo): Map<string, string> {
+  const pairs = nulSeparated(git(repo, ['config', '--list', '-z'])).map((entry) => entry.split('\n'));
+  const config = new Map(pairs.map(([key = '', ...value]) => [key, value.length ? value.join('\n') : 'true']));
+  configs.set(repo, config);
+  return config;
 }
 
 export function setGitConfig(repo: Repo, name: string, value: string): void {

@@ -23,6 +23,9 @@ export interface GitResult<Output = string> {
 /** Put before a command so that it starts no hook, ours or the user's. */
 export const NO_HOOKS = ['-c', 'core.hooksPath=/dev/null'];
 
+/** Put before a command that prints or writes commit messages, whatever encoding the user has set for those. */
+export const IN_UTF8 = ['-c', 'i18n.logOutputEncoding=UTF-8', '-c', 'i18n.commitEncoding=UTF-8'];
+
 export class GitError extends Error {
   override readonly name = 'GitError';
   constructor(args: string[], { code, stderr }: GitResult<unknown>) {

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { listFolder, quietly, readText } from '../base/files.ts';
 import { Refusal } from '../base/refusal.ts';
+import { shellQuote } from '../base/text.ts';
 import { buildCommit, type Changes, missingIdentity } from './commits.ts';
 import { resolveCommit, swapRefs } from './refs.ts';
 import { openCheckout, type Repo, requireRoot } from './repo.ts';
@@ -81,6 +82,20 @@ export function operationInProgress(place: Place & { gitDir: string }): Operatio
   )?.[1];
 }
 
+/** Refuses a branch that is being rebased. git lists that checkout as detached, and will overwrite the branch at the end. */
+export function requireNoRebase(repo: Repo, branch: string, reason = 'operation-in-progress'): void {
+  const isRebasing = (gitDir: string) =>
+    ['rebase-merge', 'rebase-apply'].some(
+      (name) => readText(join(gitDir, name, 'head-name')) === `refs/heads/${branch}\n`,
+    );
+  const path = isRebasing(repo.commonDir)
+    ? listWorktrees(repo)[0]?.path
+    : [...linkedGitDirs(repo)].find(([root, gitDir]) => isRebasing(gitDir) && existsSync(root))?.[0];
+  if (!path) return;
+  const message = `${branch} is being rebased in ${path}. Finish that or abort it first.`;
+  throw new Refusal({ reason, message, next: `git -C ${shellQuote(path)} status`, found: 'rebase' });
+}
+
 /** Moves a checked-out branch, its index and its files together. Local changes in the way refuse it. */
 export function fastForward(checkout: Repo, commit: string): void {
   const merge = [
@@ -90,6 +105,7 @@ export function fastForward(checkout: Repo, commit: string): void {
     '--no-autostash',
     '--no-verify-signatures',
     '--no-squash',
+    '--strategy=ort',
     '--no-overwrite-ignore',
     commit,
   ];
@@ -104,6 +120,7 @@ export function fastForward(checkout: Repo, commit: string): void {
 
 /** Moves a branch forward. Where it is checked out, a bare ref update would be undone by the next commit there. */
 export function advanceBranch(repo: Repo, branch: string, from: string, to: string): boolean {
+  requireNoRebase(repo, branch, 'checkout-busy');
   const path = listWorktrees(repo).find((worktree) => worktree.branch === branch && !worktree.prunable)?.path;
   if (path) fastForward(openCheckout(repo, path), to);
   return !!path || swapRefs(repo, [{ ref: `refs/heads/${branch}`, from, to }]);

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { cli } from '../base/cli.ts';
 import { shellQuote } from '../base/text.ts';
 import type { Repo } from '../git/repo.ts';
-import { hasArbiter } from '../trunk/arbiter.ts';
+import { cloneFacts } from '../trunk/clone-facts.ts';
 import { isLockRef, protectedFile, unlandedItem, unsafeWorktree } from './facts.ts';
 import { reaches, realPath, type Target } from './files.ts';
 import { changedRefs, type GitCall, runsHooks, setsHooksPath, skipsHooks } from './git-call.ts';
@@ -104,7 +104,7 @@ export const RULES: Rule[] = [
       for (const { ref, remote } of git ? changedRefs(git, input) : []) {
         const isOurs =
           /^refs\/turnkeeper[/*-]/.test(ref) || (ref.startsWith(UNKNOWN) && source.includes('refs/turnkeeper'));
-        if (isOurs || (ref === 'refs/*' && (!remote || hasArbiter(repo))) || (await isLockRef(repo, ref))) {
+        if (isOurs || (ref === 'refs/*' && (!remote || cloneFacts(repo).hasArbiter)) || (await isLockRef(repo, ref))) {
           return ["These refs are turnkeeper's records. answer, release, requeue and sync change them.", cli('status')];
         }
         if (ref === 'refs/heads/turnkeeper/integration' && !remote)

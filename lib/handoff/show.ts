@@ -1,6 +1,6 @@
 import { clip, joined } from '../base/text.ts';
 import type { Repo } from '../git/repo.ts';
-import { judge, type Round, readNote } from './check.ts';
+import { checkHandoff, judge, type Round, readNote } from './check.ts';
 import { notePath, parseHeader } from './note.ts';
 import { readSteps } from './walk.ts';
 
@@ -35,7 +35,10 @@ export function showHandoff(repo: Repo, round: Round): Shown {
   // Which commits were that round's is no longer known, so any of the note commits below may be its work commit.
   const named = parseHeader(note).last_work_commit?.toLowerCase() || '?';
   const own = steps.map((step, index) => ({ ...step, ours: index <= at || !step.oid.startsWith(named) }));
-  const problems = judge(round, own, note).blockers.map(({ message }) => message);
+  // Of this round's own note, all that is known.
+  const exact = tip === round.bounds.from ? undefined : checkHandoff(repo, round).blockers;
+  const isOwn = exact && !exact.some(({ reason }) => reason === 'earlier-round');
+  const problems = (isOwn ? exact : judge(round, own, note).blockers).map(({ message }) => message);
   const commitsSince = steps.slice(0, Math.max(at, 0)).map(({ oid, subject, seal }) => ({ oid, subject, seal }));
   return {
     ...none,

@@ -1,7 +1,7 @@
 import type { Item } from '../base/items.ts';
 import { changedPaths } from '../git/history.ts';
 import type { Repo } from '../git/repo.ts';
-import { git } from '../git/run.ts';
+import { git, IN_UTF8 } from '../git/run.ts';
 import { notePath, parseStart } from './note.ts';
 
 /** Which commits are an attempt's. */
@@ -31,9 +31,11 @@ const FIRST_LOOK = 24;
 export function readSteps(repo: Repo, item: Item, tip: string, bounds: Bounds, limit = FIRST_LOOK): Step[] {
   const format = '--format=%x01%H%x00%P%x00%at%x00%s%x00%(trailers:key=Attempt-Id,valueonly)%x00';
   const output = git(repo, [
+    ...IN_UTF8,
     ...['-c', 'log.follow=false', '-c', 'log.showRoot=true', 'log', '--no-show-signature', '--no-renames'],
     ...['--first-parent', '--sparse', '--name-status', format, `--max-count=${limit}`, tip, `^${bounds.base}`],
-    ...(bounds.from ? [`^${bounds.from}`] : []),
+    // After a rebase no ref keeps that commit, and it may have been collected.
+    ...(bounds.from ? ['--ignore-missing', `^${bounds.from}`] : []),
     ...['--', `:(literal)${notePath(item)}`],
   ]);
   const start = Math.floor((parseStart(bounds.startedAt) ?? 0) / 1000);

@@ -6,7 +6,7 @@ import { cli } from '../base/cli.ts';
 import { quietly, readText } from '../base/files.ts';
 import { type Blocker, messageOf } from '../base/refusal.ts';
 import { SECOND } from '../base/time.ts';
-import type { Repo } from '../git/repo.ts';
+import { openCheckout, type Repo } from '../git/repo.ts';
 import { git } from '../git/run.ts';
 import { checkoutRoots } from '../git/worktrees.ts';
 import { arbiterOf } from '../trunk/arbiter.ts';
@@ -74,6 +74,11 @@ export async function diagnose(repo: Repo, known: Wiring[]): Promise<Diagnosis> 
     [...known.filter(({ path }) => install.shared.includes(path)), ...install.wiring].map((each) => [each.path, each]),
   );
   for (const root of checkoutRoots(repo).filter((each) => existsSync(each))) {
+    try {
+      if (root !== repo.root) openCheckout(repo, root);
+    } catch (error) {
+      problem('no-repository', messageOf(error), 'git worktree repair');
+    }
     for (const wiring of root === repo.root ? wanted.values() : install.wiring) {
       const path = join(root, wiring.path);
       try {

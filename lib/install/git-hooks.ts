@@ -8,7 +8,7 @@ import { git, gitOrNo } from '../git/run.ts';
 import { checkoutRoots } from '../git/worktrees.ts';
 import type { Editor } from './editor.ts';
 import { putFront, removeFront } from './front.ts';
-import { BEGIN, GIT_HOOKS, gitHookBlock, withBlock, withoutBlock } from './hook-line.ts';
+import { BEGIN, blockOf, GIT_HOOKS, gitHookBlock, withBlock, withoutBlock } from './hook-line.ts';
 import type { Install } from './record.ts';
 
 export const HUSKY = '.husky/_';
@@ -62,21 +62,29 @@ export function wireTeamHooks(editor: Editor, root: string, path: string): void 
     const file = join(root, dirname(path), name);
     editor.write(file, withBlock(readText(file) ?? '', gitHookBlock(name)));
   }
+  // With `core.autocrlf` they would be checked out with line ends that no shell reads, and block every commit.
+  const attributes = join(root, dirname(path), '.gitattributes');
+  const rules = ['.gitattributes', ...GIT_HOOKS].map((name) => `/${name} text eol=lf`);
+  editor.write(attributes, withBlock(readText(attributes) ?? '', blockOf(rules)));
 }
 
-export function unwireGitHooks(repo: Repo, editor: Editor, { displaced }: Pick<Install, 'displaced'>): void {
+export function unwireGitHooks(
+  repo: Repo,
+  editor: Editor,
+  { displaced, shared }: { displaced?: string; shared: boolean },
+): void {
   const strip = (folder: string) => {
-    for (const file of listFolder(folder).map((name) => join(folder, name))) {
-      const script = lstatSync(file).isFile() ? (readText(file) ?? '') : '';
-      if (script.includes(BEGIN))
-        editor.write(file, ['', SHEBANG].includes(withoutBlock(script)) ? null : withoutBlock(script));
-    }
+    for (const name of listFolder(folder)) stripBlock(editor, join(folder, name));
   };
   const path = hooksPath(repo);
   removeFront(repo, editor);
-  strip(join(repo.commonDir, 'hooks'));
-  for (const name of listFolder(join(repo.commonDir, ASIDE)))
-    editor.move(join(repo.commonDir, ASIDE, name), join(repo.commonDir, 'hooks', name));
+  const hooks = join(repo.commonDir, 'hooks');
+  // A hook that the user has written since is the one that they want.
+  const restored = GIT_HOOKS.filter(
+    (name) => listFolder(join(repo.commonDir, ASIDE)).includes(name) && isOnlyOurs(readText(join(hooks, name)) ?? ''),
+  );
+  strip(hooks);
+  for (const name of restored) editor.move(join(repo.commonDir, ASIDE, name), join(hooks, name));
   const husky = isHusky(path) ? path : HUSKY;
   const turnOff = displaced !== undefined && isHusky(path);
   for (const folder of checkoutRoots(repo)
@@ -85,7 +93,7 @@ export function unwireGitHooks(repo: Repo, editor: Editor, { displaced }: Pick<I
     if (turnOff) editor.step('remove', folder, () => rmSync(folder, { recursive: true }));
     else strip(folder);
   }
-  if (repo.root) strip(join(repo.root, dirname(husky)));
+  if (repo.root && shared) strip(join(repo.root, dirname(husky)));
   if (!turnOff) return;
   editor.step('update', 'core.hooksPath', () => {
     git(repo, ['config', '--local', '--unset', 'core.hooksPath']);
@@ -93,11 +101,20 @@ export function unwireGitHooks(repo: Repo, editor: Editor, { displaced }: Pick<I
   });
 }
 
+const isOnlyOurs = (text: string): boolean => ['', SHEBANG].includes(withoutBlock(text));
+
+/** Takes our lines out of a file, and removes one that had no others. */
+export function stripBlock(editor: Editor, file: string): void {
+  const text = (lstatSync(file, { throwIfNoEntry: false })?.isFile() && readText(file)) || '';
+  if (text.includes(BEGIN)) editor.write(file, isOnlyOurs(text) ? null : withoutBlock(text));
+}
+
 function chain(repo: Repo, editor: Editor, name: string): void {
   const [file, aside] = [join(repo.commonDir, 'hooks', name), join(repo.commonDir, ASIDE, name)];
   const stat = lstatSync(file, { throwIfNoEntry: false });
   const script = (stat?.isFile() && readText(file)) || '';
   const takesLines = script.includes(BEGIN) || (stat && stat.mode & 0o100 && /^#!.*\b(ba|da|k|z)?sh\b/.test(script));
+  if (stat && !takesLines && existsSync(aside)) editor.move(aside, `${aside}.${Date.now()}`);
   if (stat && !takesLines) editor.move(file, aside);
   const next = (stat && !takesLines) || lstatSync(aside, { throwIfNoEntry: false }) ? `${COMMON}/${ASIDE}` : undefined;
   editor.write(file, withBlock(takesLines ? script : SHEBANG, gitHookBlock(name, { next })), 0o755);

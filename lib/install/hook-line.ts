@@ -44,7 +44,10 @@ export const isOurLine = (command: unknown): boolean =>
   typeof command === 'string' && command.includes('/turnkeeper" ') && command.includes('. "$1/hook"');
 
 export const BEGIN = '# >>> turnkeeper';
-export const END = '# <<< turnkeeper';
+const END = '# <<< turnkeeper';
+
+/** Our lines in a file that others write too. */
+export const blockOf = (rows: string[]): string => `${[BEGIN, ...rows, END].join('\n')}\n`;
 
 export const GIT_HOOKS = ['pre-commit', 'pre-push', 'post-checkout', 'post-merge'];
 
@@ -84,10 +87,10 @@ export function gitHookBlock(name: string, others?: Others): string {
       ? [`turnkeeper_next=${next}/${name}`, `[ ! -x "$turnkeeper_next" ] || ${feed}"$turnkeeper_next" "$@" || exit`]
       : []),
   ];
-  if (!feed || (!next && !GIT_HOOKS.includes(name))) return `${[BEGIN, ...rows, END].join('\n')}\n`;
+  if (!feed || (!next && !GIT_HOOKS.includes(name))) return blockOf(rows);
   const keep = 'turnkeeper_input=$(cat; echo .); turnkeeper_input=${turnkeeper_input%.}';
   const giveBack = ['[ -z "$turnkeeper_input" ] || exec <<TURNKEEPER', '${turnkeeper_input%?}', 'TURNKEEPER'];
-  return `${[BEGIN, keep, ...rows, ...giveBack, END].join('\n')}\n`;
+  return blockOf([keep, ...rows, ...giveBack]);
 }
 
 export const withoutBlock = (script: string): string =>

@@ -1,15 +1,25 @@
 import { existsSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { readText, removeFile } from '../base/files.ts';
 import { lookFile } from '../git/look.ts';
 import type { Repo } from '../git/repo.ts';
 import { rememberCheckout } from '../git/repo.ts';
+import { tryGit } from '../git/run.ts';
 import { checkoutRoots, linkedGitDirs } from '../git/worktrees.ts';
 import { type Change, Editor } from './editor.ts';
-import { HUSKY, hooksPath, isHusky, runHusky, unwireGitHooks, wireGitHooks, wireTeamHooks } from './git-hooks.ts';
+import {
+  HUSKY,
+  hooksPath,
+  isHusky,
+  runHusky,
+  stripBlock,
+  unwireGitHooks,
+  wireGitHooks,
+  wireTeamHooks,
+} from './git-hooks.ts';
 import { ourLines, withoutWiring, withWiring } from './harness-files.ts';
-import { BEGIN, END, withoutBlock } from './hook-line.ts';
+import { blockOf, withoutBlock } from './hook-line.ts';
 import { type Install, installFile, readInstall, type Wiring } from './record.ts';
 import { installRuntime, removeRuntime, toldMarkers } from './runtime.ts';
 import { trackedAmong, wireHarnesses } from './worktree.ts';
@@ -39,27 +49,26 @@ export function install(repo: Repo, setup: Setup, dryRun = false): Installed {
   return apply(repo, setup, new Editor());
 }
 
-/** Takes the wiring out again. Decisions, attempts and every other record stay. */
-export function uninstall(repo: Repo, known: Wiring[], dryRun = false): Change[] {
+/** Takes the wiring out again. Every record stays, and so do the team's files unless `shared` or this clone wrote them. */
+export function uninstall(repo: Repo, known: Wiring[], { dryRun = false, shared = false } = {}): Change[] {
   const pass = (editor: Editor) => {
-    const { displaced, originals = {}, wiring = [] } = readInstall(repo) ?? {};
+    const { displaced, originals = {}, wiring = [], shared: written = [] } = readInstall(repo) ?? {};
+    const isOursToUndo = (path: string) => shared || written.includes(path) || path in originals;
     const files = [...new Map([...known, ...wiring].map((each) => [each.path, each])).values()];
     for (const root of checkoutRoots(repo)) {
       const present = files.filter(({ path }) => existsSync(join(root, path)));
-      const tracked =
-        root === repo.root
-          ? []
-          : trackedAmong(
-              repo,
-              root,
-              present.map(({ path }) => path),
-            );
+      const tracked = trackedAmong(
+        repo,
+        root,
+        present.map(({ path }) => path),
+      ).filter((path) => root !== repo.root || !isOursToUndo(path));
       for (const each of present.filter(({ path }) => !tracked.includes(path))) {
         const path = join(root, each.path);
+        stripBlock(editor, join(dirname(path), '.gitignore'));
         editor.write(path, withoutWiring(readText(path) ?? '', each, path, originals[each.path]));
       }
     }
-    unwireGitHooks(repo, editor, { displaced });
+    unwireGitHooks(repo, editor, { displaced, shared: shared || written.length > 0 || displaced !== undefined });
     exclude(repo, editor, []);
     removeRuntime(repo, editor);
     return editor.changes;
@@ -92,14 +101,17 @@ function apply(repo: Repo, { wiring, shared, paths, launcher }: Setup, editor: E
     const tracked = trackedAmong(
       repo,
       root,
-      wiring.map((each) => each.path),
+      [...wiring, ...(shared ?? [])].map((each) => each.path),
     );
     for (const each of new Map([...wiring, ...(shared ?? [])].map((one) => [one.path, one])).values()) {
       const file = join(root, each.path);
       const text = readText(file);
-      if (text && each.hooks && !ourLines(text, file).length) record.originals[each.path] = text;
+      const isTheirs = text && each.hooks && !ourLines(text, file).length;
+      if (isTheirs) record.originals[each.path] = text;
       const forTeam = record.shared.includes(each.path) || tracked.includes(each.path);
-      if (forTeam && text !== withWiring(text, each, file)) {
+      if (isTheirs && !forTeam) keepVisible(repo, editor, file);
+      const isUncommitted = shared && !tracked.includes(each.path);
+      if (forTeam && (isUncommitted || text !== withWiring(text, each, file))) {
         editor.write(file, withWiring(text, each, file));
         toCommit.push(each.path);
       }
@@ -129,11 +141,18 @@ function apply(repo: Repo, { wiring, shared, paths, launcher }: Setup, editor: E
   return { changes: editor.changes, toCommit };
 }
 
+/** git overwrites an ignored file without a word, so one that the user had in plain sight stays there. */
+function keepVisible(repo: Repo, editor: Editor, file: string): void {
+  const rules = join(dirname(file), '.gitignore');
+  if (existsSync(rules) || tryGit(repo, ['check-ignore', '--quiet', '--', file]).code !== 1) return;
+  editor.write(rules, blockOf(['/.gitignore', `!/${basename(file)}`]));
+}
+
 function exclude(repo: Repo, editor: Editor, paths: string[]): void {
   const file = join(repo.commonDir, 'info/exclude');
   const old = readText(file);
   const rest = withoutBlock(old ?? '');
-  const block = [BEGIN, ...paths.map((path) => `/${path}`), END, ''].join('\n');
+  const block = blockOf(paths.map((path) => `/${path}`));
   if (paths.length) editor.write(file, rest.replace(/[^\n]$/, '$&\n') + block);
   else if (old !== undefined) editor.write(file, rest);
 }

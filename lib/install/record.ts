@@ -1,6 +1,8 @@
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Repo } from '../git/repo.ts';
+import { remembered } from '../records/cache.ts';
 import { readJson, v1 } from '../records/json.ts';
 
 const wiringSchema = z.lazy(() =>
@@ -37,5 +39,15 @@ export type Wiring = z.infer<typeof wiringSchema>;
 export type Install = z.infer<typeof installSchema>;
 
 export const installFile = (repo: Repo): string => join(repo.stateDir, 'install.json');
+
+/** Whether a file of private wiring is gone from this checkout, as after `git clean`. */
+export function lacksWiring(repo: Repo): boolean {
+  const stat = statSync(installFile(repo), { throwIfNoEntry: false });
+  const paths = () => readInstall(repo)?.wiring.map(({ path }) => path) ?? [];
+  return (
+    !!stat &&
+    remembered(repo, 'wiring', `${stat.ino} ${stat.ctimeMs}`, paths).some((path) => !existsSync(join(repo.cwd, path)))
+  );
+}
 
 export const readInstall = (repo: Repo): Install | undefined => readJson(installSchema, installFile(repo));

@@ -2,7 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { readText } from '../base/files.ts';
 import type { Repo } from '../git/repo.ts';
-import { rememberCheckout } from '../git/repo.ts';
+import { openCheckout, rememberCheckout } from '../git/repo.ts';
 import { git, nulSeparated } from '../git/run.ts';
 import { Editor } from './editor.ts';
 import { wireGitHooks } from './git-hooks.ts';
@@ -42,8 +42,10 @@ export function wireHarnesses(repo: Repo, editor: Editor, root: string, wiring: 
   for (const { name, path, text } of edits) if (!tracked.includes(name)) editor.write(path, text);
 }
 
-export const trackedAmong = ({ env }: Repo, root: string, paths: string[]): string[] =>
-  paths.length && existsSync(root) ? nulSeparated(git({ cwd: root, env }, ['ls-files', '-z', '--', ...paths])) : [];
+export const trackedAmong = (repo: Repo, root: string, paths: string[]): string[] =>
+  paths.length && existsSync(root)
+    ? nulSeparated(git(openCheckout(repo, root), ['ls-files', '-z', '--', ...paths]))
+    : [];
 
 /** Whether a file holds our wiring and nothing else, so that losing it loses nothing. */
 export function isOwnWiring(install: Install | undefined, root: string, path: string): boolean {

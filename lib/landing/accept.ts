@@ -1,5 +1,6 @@
+import { quietly } from '../base/files.ts';
 import { changedPaths, type History, mergeTrees, readHistory } from '../git/history.ts';
-import { resolveObjects } from '../git/objects.ts';
+import { presentObjects, resolveObjects } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { gitOrNo } from '../git/run.ts';
 
@@ -10,7 +11,12 @@ import { gitOrNo } from '../git/run.ts';
 export function findCarriers(repo: Repo, heads: string[], tips: string[]): Map<string, string> {
   const carriers = new Map<string, string>();
   if (tips.length === 0) return carriers;
-  const own = readHistory(repo, heads, tips);
+  const own = quietly(() => readHistory(repo, heads, tips));
+  if (!own) {
+    const present = presentObjects(repo, heads);
+    if (present.length < heads.length) return findCarriers(repo, present, tips);
+    throw new Error(`git cannot read the history of ${heads.join(', ')}`);
+  }
   const works = [...new Set(heads)].flatMap((head) => {
     if (own.below(head).size === 0) carriers.set(head, head);
     const base = carriers.has(head) ? undefined : forkPoint(repo, own, head, tips);

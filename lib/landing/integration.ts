@@ -1,9 +1,11 @@
+import { cli } from '../base/cli.ts';
 import { parseItem } from '../base/items.ts';
 import { Refusal } from '../base/refusal.ts';
 import { now } from '../base/time.ts';
+import { presentObjects } from '../git/objects.ts';
 import { commitsOnlyIn, swapRefs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
-import { listWorktrees } from '../git/worktrees.ts';
+import { listWorktrees, requireNoRebase } from '../git/worktrees.ts';
 import type { Trunk } from '../trunk/trunk.ts';
 import { findCarriers } from './accept.ts';
 import { type Holding, holdingBlocker, holds } from './holds.ts';
@@ -20,12 +22,19 @@ import {
 export type Work = Pick<Landing, 'item' | 'attempt' | 'submitted'>;
 
 /** Lands on the integration branch. A landing of the same item is replaced, and those after it land again. */
-export function landOnIntegration(repo: Repo, trunk: Trunk, work: Work): Landing {
+export function landOnIntegration(repo: Repo, trunk: Trunk, work: Work, { restart = false } = {}): Landing {
+  if (restart && classify(repo, undefined).status === 'branch-missing') saveIntegration(repo, { v: 1, landings: [] });
   const { tip, landings } = settleIntegration(repo, trunk, finishIntent(repo, readIntegration(repo)));
   const state = classify(repo, tip);
   const found = state.found;
   // With nothing unmerged the branch restarts from the trunk, unless it has commits that only a person can have put there.
   const restarts = !landings.length && (!found || found === tip || commitsOnlyIn(repo, [found], trunk.tips).size === 0);
+  if (!restarts && state.status === 'branch-missing') {
+    const items = landings.map(({ item }) => item).join(', ');
+    const message = (why: string) => `${why}\nOr go on without what it held: ${items}.`;
+    const next = cli(`land ${work.item} --restart`);
+    throw new Refusal(holdingBlocker(state).map((each) => ({ ...each, message: message(each.message), next })));
+  }
   if (!restarts && (state.status !== 'held' || !tip))
     throw new Refusal(holdingBlocker(tip ? state : { ...state, status: 'tip-moved', recorded: trunk.tip }));
 
@@ -34,9 +43,12 @@ export function landOnIntegration(repo: Repo, trunk: Trunk, work: Work): Landing
   if (old?.submitted === work.submitted && old.attempt === work.attempt) return old;
   const stack = old ? landings.slice(0, index) : [...landings];
   let to = (restarts ? trunk.tip : (old?.from ?? tip)) as string;
-  for (const each of [work, ...(old ? landings.slice(index + 1) : [])]) {
-    const replaced = old && each !== work ? [old.submitted, old.carrier] : [];
-    const plan = planLanding(repo, to, each, { trunkTips: trunk.tips, replaced });
+  const works: (Work & { carrier?: string })[] = [work, ...(old ? landings.slice(index + 1) : [])];
+  for (const each of works) {
+    const replaced = old && each !== work ? presentObjects(repo, [old.submitted, old.carrier]) : [];
+    // Where the submitted commit has been collected, the one that carries it serves as well.
+    const [source = each.submitted] = each.carrier ? presentObjects(repo, [each.submitted, each.carrier]) : [];
+    const plan = planLanding(repo, to, { item: each.item, submitted: source }, { trunkTips: trunk.tips, replaced });
     const { item, attempt, submitted } = each;
     stack.push({
       item,
@@ -96,6 +108,7 @@ const classify = (repo: Repo, tip: string | undefined): Holding =>
   holds(repo, INTEGRATION_BRANCH, tip, [tip ?? `refs/heads/${INTEGRATION_BRANCH}`])[0] as Holding;
 
 function requireNotCheckedOut(repo: Repo): void {
+  requireNoRebase(repo, INTEGRATION_BRANCH, 'in-use');
   const path = listWorktrees(repo).find(({ branch }) => branch === INTEGRATION_BRANCH)?.path;
   if (!path) return;
   const message = `${INTEGRATION_BRANCH} is checked out at ${path}, so it cannot move.`;

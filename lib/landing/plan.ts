@@ -6,7 +6,7 @@ import { type Changes, commitTree, writeCommits } from '../git/commits.ts';
 import { type Merge, mergeTrees, readHistory } from '../git/history.ts';
 import { commitsOnlyIn, isAncestor } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
-import { git } from '../git/run.ts';
+import { git, IN_UTF8 } from '../git/run.ts';
 import { type Opened, openEntries } from '../ledger/files.ts';
 import { pathsOf, sidecarPath } from '../ledger/layout.ts';
 import { isTouched } from '../ledger/sidecar.ts';
@@ -90,6 +90,7 @@ function pick(
   if (tree === git(repo, ['rev-parse', `${tip}^{tree}`])) return tip;
   const format = '--format=%an%x00%ae%x00%ad%x00%B';
   const [name, email, date, message = ''] = git(repo, [
+    ...IN_UTF8,
     'rev-list',
     '-1',
     '--no-commit-header',

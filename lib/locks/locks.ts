@@ -22,7 +22,8 @@ export interface Lock {
 /** What a lock says of its holder. Another tool's lock may say less, or be unreadable and say nothing. */
 export type Holder = Partial<Record<'holder' | 'since' | 'attempt' | 'branch' | 'host', string>>;
 
-const prefixOf = ({ settings }: Shared) => (settings.lockNamespace ?? 'refs/turnkeeper/lock').replace(/\/?$/, '/');
+export const prefixOf = ({ settings }: Shared) =>
+  (settings.lockNamespace ?? 'refs/turnkeeper/lock').replace(/\/?$/, '/');
 
 export const lockRef = (shared: Shared, item: Item): string => `${prefixOf(shared)}${item.entry}`;
 

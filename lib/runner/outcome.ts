@@ -17,6 +17,7 @@ import { complete } from '../work/complete.ts';
 import { ownership, putDown } from '../work/release.ts';
 import { closeLog, openLog } from '../work/shell.ts';
 import { stuck, unstoppable } from './briefings.ts';
+import { rescue } from './rescue.ts';
 import type { Ending } from './supervise.ts';
 import { readVerdict } from './verdict.ts';
 
@@ -41,6 +42,8 @@ export interface Outcome {
   message?: string;
   submitted?: string;
   leftOut?: string[];
+  /** The branch that keeps a rebase or merge that the agent left halfway, or work that it did elsewhere. */
+  rescued?: string;
 }
 
 export interface Finished {
@@ -59,11 +62,14 @@ export async function settle(finished: Finished): Promise<Outcome> {
   const { checkout, attemptId, ending } = finished;
   const attempt = readAttempt(checkout, attemptId) as Attempt;
   if (ending.survivors.length) return keepLocked(finished, ending.survivors);
-  const { leftOut } = save(finished, ending.stoppedBy ?? (attempt.report === undefined ? 'ended' : 'finished'));
+  const rescued = rescue(checkout, attempt);
+  // What was set aside is not on the branch, so the branch is not finished.
+  const isFinished = attempt.report !== undefined && !rescued;
+  const saved = { ...save(finished, ending.stoppedBy ?? (isFinished ? 'finished' : 'ended')), rescued };
   if (attempt.state === 'ended')
-    return attempt.asked ? { outcome: 'asked', decision: attempt.asked, leftOut } : { outcome: 'released', leftOut };
-  if (ending.stoppedBy === 'interrupt') return { ...(await release(finished, { outcome: 'interrupted' })), leftOut };
-  return { ...(attempt.report === undefined ? await unfinished(finished, attempt) : await submit(finished)), leftOut };
+    return attempt.asked ? { outcome: 'asked', decision: attempt.asked, ...saved } : { outcome: 'released', ...saved };
+  if (ending.stoppedBy === 'interrupt') return { ...(await release(finished, { outcome: 'interrupted' })), ...saved };
+  return { ...(isFinished ? await submit(finished) : await unfinished(finished, attempt)), ...saved };
 }
 
 async function submit(finished: Finished): Promise<Outcome> {

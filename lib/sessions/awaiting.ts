@@ -1,61 +1,85 @@
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import type { Caller } from '../base/caller.ts';
 import { listFolder, removeFile, writeAtomic } from '../base/files.ts';
 import { fingerprint } from '../base/ids.ts';
-import { type Asker, CLOSED, type Decision, keyOf } from '../board/records.ts';
+import { type Decision, type Ending, keyOf, refsOfKey, spareKey } from '../board/records.ts';
 import { ofKind, readBoard } from '../board/store.ts';
 import type { Repo } from '../git/repo.ts';
-import { checkoutMark } from './sessions.ts';
 
 // An empty file for each agent that waits to hear an answer. Whoever removes the file tells it, so it is told once.
+// It names one opening of a key, since the key may go to another question before the agent has heard.
 
 const folder = (repo: Repo) => join(repo.stateDir, 'awaiting');
 const ANYONE = 'anyone';
 const sessionMark = (session: string | undefined) => (session ? fingerprint(session) : ANYONE);
 
-export function awaitAnswer(repo: Repo, id: string, { session, checkout }: Asker): void {
-  writeAtomic(join(folder(repo), `v1 ${sessionMark(session)} ${checkout} ${id.toLowerCase()}`), '');
+/** It stays the same when the clone is moved. */
+const checkoutName = ({ commonDir, gitDir }: Repo) => fingerprint(relative(commonDir, gitDir));
+
+type Marker = Record<'session' | 'checkout' | 'id' | 'uid', string>;
+
+const fileOf = (repo: Repo, { session, checkout, id, uid }: Marker) =>
+  join(folder(repo), `v1 ${session} ${checkout} ${id} ${uid}`);
+
+export function awaitAnswer(repo: Repo, { id, uid, askedBy }: Decision): void {
+  const marker = { session: sessionMark(askedBy.session), checkout: checkoutName(repo), id: id.toLowerCase(), uid };
+  writeAtomic(fileOf(repo, marker), '');
 }
 
 /** An agent that recorded the answer itself need not be told. */
-export function stopAwaiting(repo: Repo, id: string, { session, agent }: Caller): void {
-  if (!agent) return;
-  for (const marker of markers(repo)) {
-    if (marker.id === id.toLowerCase() && isFor(marker, repo, session)) removeFile(marker.path);
+export function stopAwaiting(repo: Repo, uid: string, { session, agent }: Caller): void {
+  for (const marker of agent ? markers(repo) : []) {
+    if (marker.uid === uid && isFor(marker, repo, session)) removeFile(fileOf(repo, marker));
   }
 }
+
+/** The keys under which what this checkout asked as `id` may now stand, the spare ones first. */
+export const keysAskedAs = (repo: Repo, id: string): string[] => [
+  ...markers(repo)
+    .filter((marker) => marker.id === id.toLowerCase() && marker.checkout === checkoutName(repo))
+    .map(({ uid }) => spareKey(id, uid)),
+  id,
+];
+
+/** How one opening of a decision ended, if it has. */
+export const endingOf = ({ closed, earlier }: Decision, uid: string): Ending | undefined =>
+  [closed, ...earlier].find((ending) => ending?.uid === uid);
 
 /**
  * The closed decisions that this session has not heard about. `tell` marks one as heard. At its start, a session also
  * hears, once, about those that earlier sessions in this checkout asked.
  */
-export function untoldAnswers(repo: Repo, session: string, open: { id: string }[], { inherit = false } = {}) {
-  const isOpen = new Set(open.map(({ id }) => id.toLowerCase()));
-  const wanted = markers(repo).filter(
-    (marker) =>
-      !isOpen.has(marker.id) && (isFor(marker, repo, session) || (inherit && marker.checkout === checkoutMark(repo))),
-  );
+export function untoldAnswers(repo: Repo, session: string, open: { uid?: string }[], { inherit = false } = {}) {
+  const isOpen = new Set(open.map(({ uid }) => uid));
+  const isWanted = (marker: Marker) =>
+    isFor(marker, repo, session) || (inherit && marker.checkout === checkoutName(repo));
+  const wanted = markers(repo).filter((marker) => !isOpen.has(marker.uid) && isWanted(marker));
   if (wanted.length === 0) return [];
-  const refs = [...new Set(wanted.map(({ id }) => CLOSED + keyOf('decision', id)))].slice(0, 50);
-  return ofKind(readBoard(repo, refs), 'decision').map((decision: Decision) => ({
-    decision,
-    tell(): boolean {
-      const mine = wanted.filter(({ id }) => id === decision.id.toLowerCase());
+  const openings = [...new Map(wanted.map((marker) => [marker.uid, marker])).values()].slice(0, 50);
+  const keys = openings.flatMap(({ id, uid }) => [id, spareKey(id, uid)].map((each) => keyOf('decision', each)));
+  const decisions = ofKind(readBoard(repo, keys.flatMap(refsOfKey)), 'decision');
+  return openings.flatMap(({ id, uid }) => {
+    const own = decisions.find((each) => each.uid === uid || endingOf(each, uid));
+    // An opening that is nowhere was merged into its twin.
+    const decision = own ?? decisions.find((each) => each.id.toLowerCase() === id);
+    const closed = own ? endingOf(own, uid) : decision?.closed;
+    const tell = (): boolean => {
+      const mine = wanted.filter((marker) => marker.uid === uid);
       // The session that asked may still be alive, so its own marker stays, for it alone.
-      for (const marker of mine.filter((each) => !isFor(each, repo, session))) {
-        writeAtomic(join(folder(repo), `v1 ${marker.session} told ${marker.id}`), '');
-      }
-      return mine.filter(({ path }) => removeFile(path)).length > 0;
-    },
-  }));
-}
-
-function markers(repo: Repo) {
-  return listFolder(folder(repo)).map((name) => {
-    const [, session, checkout, id = ''] = name.split(' ');
-    return { path: join(folder(repo), name), session, checkout, id };
+      for (const marker of mine.filter((each) => !isFor(each, repo, session)))
+        writeAtomic(fileOf(repo, { ...marker, checkout: 'told' }), '');
+      return mine.filter((marker) => removeFile(fileOf(repo, marker))).length > 0;
+    };
+    return decision && closed ? { decision: { id: decision.id, closed }, tell } : [];
   });
 }
 
-const isFor = (marker: ReturnType<typeof markers>[number], repo: Repo, session: string | undefined): boolean =>
-  marker.session === ANYONE ? marker.checkout === checkoutMark(repo) : marker.session === sessionMark(session);
+function markers(repo: Repo): Marker[] {
+  return listFolder(folder(repo)).map((name) => {
+    const [, session = '', checkout = '', id = '', uid = ''] = name.split(' ');
+    return { session, checkout, id, uid };
+  });
+}
+
+const isFor = (marker: Marker, repo: Repo, session: string | undefined): boolean =>
+  marker.session === ANYONE ? marker.checkout === checkoutName(repo) : marker.session === sessionMark(session);

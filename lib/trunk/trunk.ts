@@ -1,29 +1,26 @@
-import { currentBranch, isAncestor, listRefs, type Ref, readRefs } from '../git/refs.ts';
-import { gitConfig, type Repo } from '../git/repo.ts';
+import { cli } from '../base/cli.ts';
+import { quietly } from '../base/files.ts';
+import { isAncestor, listRefs, type Ref, readRefs } from '../git/refs.ts';
+import { type Repo, setGitConfig } from '../git/repo.ts';
 import { readCache, remembered, writeCache } from '../records/cache.ts';
 import { unreadable } from '../records/json.ts';
-import { hasArbiter } from './arbiter.ts';
-import { namedTrunk, SETTINGS_FILE } from './settings.ts';
+import { cloneFacts, RECORDED_TRUNK } from './clone-facts.ts';
+import { FETCHED, guessTrunk, type Naming, nameTrunk, refsOf, USUAL } from './name.ts';
+import { SETTINGS_FILE } from './settings.ts';
 
-/** Where copies of the arbiter's refs go, apart from our own, so that a prune never touches those. */
-export const FETCHED = 'refs/turnkeeper-fetched/';
-
-export interface Trunk {
-  name: string;
+export interface Trunk extends Naming {
   /** The commit whose ledger counts. Undefined before the first commit. */
   tip: string | undefined;
   /** Every commit that counts as the trunk: the arbiter's copy, the local branch, its remote-tracking ref. */
   tips: string[];
+  /** Those that everyone who shares the locks can see. With an arbiter, the local branch is not one. */
+  published: string[];
   local: string | undefined;
   /** The remote-tracking ref that the local branch follows. */
   upstream: string | undefined;
 }
 
-const USUAL = ['main', 'master'];
-const ORIGIN = 'refs/remotes/origin/';
-
-const refsOf = (name: string) => [`refs/heads/${name}`, `${ORIGIN}${name}`];
-const USUAL_REFS = [`${FETCHED}heads/`, `${ORIGIN}HEAD`, ...USUAL.flatMap(refsOf)];
+const USUAL_REFS = [`${FETCHED}heads/`, 'refs/remotes/origin/HEAD', ...USUAL.flatMap(refsOf)];
 
 const asked = new WeakMap<Repo, string[]>();
 
@@ -34,37 +31,54 @@ export function trunkRefs(repo: Repo): string[] {
   return refs;
 }
 
-/** The trunk as this clone last saw it. It reads no remote. */
+/** The trunk as this clone last saw it. It reads no remote. A caller that knows of an `arbiter` says so. */
 export function readTrunk(
   repo: Repo,
   listed: Ref[] = readRefs(repo, trunkRefs(repo), { subjects: false }).refs,
   arbiter?: string,
 ): Trunk {
   // The copy of an arbiter that is no longer named would hide everything since.
-  const current = listed.filter((ref) => !ref.name.startsWith(FETCHED) || arbiter || hasArbiter(repo));
+  const current = listed.filter((ref) => !ref.name.startsWith(FETCHED) || arbiter || cloneFacts(repo).hasArbiter);
   const refs = new Map(current.map((ref) => [ref.name, ref]));
-  const named = namedTrunk(repo);
-  const name = named ?? defaultBranch(repo, refs);
+  const needed = new Set<string>();
   const load = (names: string[]) => {
-    if (names.every((each) => trunkRefs(repo).includes(each))) return;
+    for (const name of names) needed.add(name);
+    if (names.every((name) => trunkRefs(repo).includes(name))) return;
     for (const ref of soundRefs(repo, names)) refs.set(ref.name, ref);
-    writeCache(repo, 'trunk-refs', [...new Set([...refsOf(name), ...names])]);
   };
-  load(refsOf(name));
-  const branch = refs.get(`refs/heads/${name}`);
-  const upstream = branch ? branch.upstream || undefined : refs.get(`${ORIGIN}${name}`)?.name;
+  const naming = nameTrunk(repo, refs, load);
+  const [localRef, originRef] = refsOf(naming.name);
+  load([localRef, originRef]);
+  const branch = refs.get(localRef);
+  const upstream = branch ? branch.upstream || undefined : refs.get(originRef)?.name;
   if (upstream) load([upstream]);
+  if ([...needed].some((name) => !trunkRefs(repo).includes(name))) writeCache(repo, 'trunk-refs', [...needed]);
 
   const local = branch?.oid;
-  const tracked = refs.get(upstream ?? `${ORIGIN}${name}`)?.oid;
-  const fetched = refs.get(`${FETCHED}heads/${name}`)?.oid;
+  const tracked = refs.get(upstream ?? originRef)?.oid;
+  const fetched = refs.get(`${FETCHED}heads/${naming.name}`)?.oid;
   const followed = upstream && tracked && (!local || (!fetched && isBehind(repo, local, tracked)));
-  const tips = [...new Set([fetched, local, tracked])].filter((oid) => oid !== undefined);
-  // A damaged ref or a mistyped name would otherwise read as an empty ledger, and so as all clear.
-  if (tips.length === 0) soundRefs(repo, refsOf(name));
-  if (named && tips.length === 0 && USUAL.flatMap(refsOf).some((ref) => refs.has(ref)))
-    throw unreadable(SETTINGS_FILE, `its "trunk" is ${named}, and this clone has no such branch`);
-  return { name, tip: fetched ?? (followed ? tracked : local), tips, local, upstream };
+  const tips = distinct(fetched, local, tracked);
+  if (tips.length === 0) requireUnborn(repo, naming);
+  const published = fetched ? distinct(fetched, tracked) : tips;
+  return { ...naming, tip: fetched ?? (followed ? tracked : local), tips, published, local, upstream };
+}
+
+/** Records the trunk's name if it is a guess, or if the recorded branch is gone. Gives the name when it does. */
+export function pinTrunk(repo: Repo, trunk = quietly(() => readTrunk(repo))): string | undefined {
+  const name = trunk ? trunk.by === 'guess' && trunk.name : cloneFacts(repo).recordedTrunk && guessTrunk(repo);
+  if (!name || listRefs(repo, [`refs/heads/${name}`]).size === 0) return undefined;
+  setGitConfig(repo, RECORDED_TRUNK, name);
+  return name;
+}
+
+/** A trunk that is damaged, mistyped or renamed would otherwise read as an empty ledger, and so as all clear. */
+function requireUnborn(repo: Repo, { name, by }: Naming): void {
+  soundRefs(repo, refsOf(name));
+  if (listRefs(repo, ['refs/heads/']).size === 0) return;
+  if (by === 'settings') throw unreadable(SETTINGS_FILE, `its "trunk" is ${name}, and this clone has no such branch`);
+  const mend = `Name it as "trunk" in ${SETTINGS_FILE}, or switch the main checkout to it and run ${cli('init')}`;
+  throw unreadable('the trunk', `this clone has no branch ${name}. ${mend}`);
 }
 
 function soundRefs(repo: Repo, names: string[]): Ref[] {
@@ -76,20 +90,4 @@ function soundRefs(repo: Repo, names: string[]): Ref[] {
 const isBehind = (repo: Repo, local: string, tracked: string): boolean =>
   local === tracked || remembered(repo, 'trunk-behind', `${local} ${tracked}`, () => isAncestor(repo, local, tracked));
 
-function defaultBranch(repo: Repo, refs: Map<string, Ref>): string {
-  const fetched = [...refs.keys()].find((name) => name.startsWith(`${FETCHED}heads/`));
-  const named =
-    fetched?.slice(`${FETCHED}heads/`.length) ??
-    refs.get(`${ORIGIN}HEAD`)?.target.slice(ORIGIN.length) ??
-    USUAL.find((name) => refsOf(name).some((ref) => refs.has(ref)));
-  if (named) return named;
-  // No remote and no usual name. The main checkout's branch is the best witness, until a claim moves it.
-  const recorded = gitConfig(repo, 'turnkeeper.trunk');
-  if (recorded) return recorded;
-  const configured = gitConfig(repo, 'init.defaultbranch');
-  if (configured && listRefs(repo, [`refs/heads/${configured}`]).size) return configured;
-  return currentBranch({ cwd: repo.commonDir, env: repo.env }) ?? 'main';
-}
-
-/** True when only the main checkout's present branch says that this is the trunk. */
-export const isGuess = (trunk: Trunk): boolean => !USUAL.includes(trunk.name) && !trunk.upstream;
+const distinct = (...oids: (string | undefined)[]): string[] => [...new Set(oids)].filter((oid) => oid !== undefined);

@@ -56,7 +56,7 @@ export async function answer(repo: Repo, target: string, reply: Reply): Promise<
       throw usageError(`${decision.id} is on the board, so it takes TEXT, --option N or --withdraw.`);
     const by = gitConfig(repo, 'user.name');
     const { id, closed } = closeDecision(repo, decision.id, (open) => ({ ...wordsOf(open, reply), by }));
-    stopAwaiting(repo, id, caller);
+    stopAwaiting(repo, closed.uid, caller);
     keys.push(keyOf('decision', id));
     answered = {
       status: closed.answer ? 'answered' : 'withdrawn',

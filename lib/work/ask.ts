@@ -49,7 +49,7 @@ export async function ask(repo: Repo, key: string, given: Partial<Briefing> & { 
 /** Puts a decision on this clone's board, and notes who waits for its answer. */
 export function raiseDecision(repo: Repo, entry: Raising & Briefing & { blocks: string[] }): Decision {
   const decision = putDecision(repo, entry);
-  awaitAnswer(repo, decision.id, entry.askedBy);
+  awaitAnswer(repo, decision);
   return decision;
 }
 

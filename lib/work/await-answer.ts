@@ -4,9 +4,10 @@ import { changes } from '../attention/watch.ts';
 import { cli } from '../base/cli.ts';
 import { isSlug, tryItem } from '../base/items.ts';
 import { Refusal } from '../base/refusal.ts';
-import { keyOf } from '../board/records.ts';
+import { type Decision, keyOf } from '../board/records.ts';
 import { readRecord } from '../board/store.ts';
 import type { Repo } from '../git/repo.ts';
+import { endingOf, keysAskedAs } from '../sessions/awaiting.ts';
 import { readTrunk } from '../trunk/trunk.ts';
 import { answersTo } from './brief.ts';
 import type { Answered } from './reply.ts';
@@ -15,10 +16,19 @@ import type { Answered } from './reply.ts';
 export async function awaitDecision(repo: Repo, target: string, timeout = Number.POSITIVE_INFINITY): Promise<Answered> {
   const item = tryItem(target.replace(/#(q\d+|flag)$/, ''));
   const end = Date.now() + timeout;
-  for await (const problem of changes(repo, end, isSlug(target) ? [keyOf('decision', target)] : [])) {
-    const decision = isSlug(target) ? readRecord(repo, 'decision', target) : undefined;
-    if (decision?.closed) {
-      const { how, question, answer } = decision.closed;
+  const ids = isSlug(target) ? keysAskedAs(repo, target) : [];
+  // The key may be closed and opened again for another question between two looks.
+  let seen: Decision | undefined;
+  for await (const problem of changes(
+    repo,
+    end,
+    ids.map((id) => keyOf('decision', id)),
+  )) {
+    const decision = ids.map((id) => readRecord(repo, 'decision', id)).find(Boolean);
+    seen ??= decision;
+    const closed = decision && ((seen && endingOf(decision, seen.uid)) ?? decision.closed);
+    if (decision && closed) {
+      const { how, question, answer } = closed;
       return { status: how === 'answered' ? 'answered' : 'withdrawn', id: decision.id, question, answer };
     }
     if (decision || problem) continue;

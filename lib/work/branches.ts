@@ -1,14 +1,14 @@
 import { arbiterRefused, pushSwaps } from '../arbiter/remote.ts';
 import { fetchObjects, type Shared } from '../arbiter/shared.ts';
-import { type Attempt, saveAttempt } from '../attempts/attempts.ts';
+import { type Attempt, checkoutOf, saveAttempt } from '../attempts/attempts.ts';
 import type { Item } from '../base/items.ts';
 import { Refusal } from '../base/refusal.ts';
 import { commitTree } from '../git/commits.ts';
 import { mergeTrees } from '../git/history.ts';
 import { diffTrees } from '../git/objects.ts';
-import { isAncestor, listRefs, resolveCommit } from '../git/refs.ts';
+import { currentBranch, isAncestor, listRefs, resolveCommit, swapRefs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
-import { gitOrNo } from '../git/run.ts';
+import { gitOrNo, tryGit } from '../git/run.ts';
 import { findCarriers } from '../landing/accept.ts';
 import { pathsOf } from '../ledger/layout.ts';
 
@@ -28,7 +28,7 @@ export async function chooseBranch(
   shared: Shared,
   item: Item,
   here: Map<string, string>,
-  { fresh = false, chosen = '' },
+  { fresh = false, chosen = '', earlier = [] as Attempt[] },
 ): Promise<Start> {
   const trunk = shared.trunk.tip as string;
   const stem = `refs/heads/work/${item.entry}`;
@@ -46,8 +46,10 @@ export async function chooseBranch(
   if (shared.remote && pushed) await fetchObjects(repo, shared.remote, [pushed]);
   const kept = pushed && (!local || isAncestor(repo, local, pushed)) ? pushed : local;
   if (!kept) return anew(branch);
+  // A tip that this clone has already had was left behind on purpose, as by a rebase.
+  const isKnown = earlier.some((attempt) => attempt.branch === branch && attempt.pushed === pushed);
   // Another machine went on from an older tip. Its line is continued, and this clone's commits stay on their branch.
-  if (pushed && !isAncestor(repo, pushed, kept)) return anew(named(highest + 1), pushed);
+  if (pushed && !isKnown && !isAncestor(repo, pushed, kept)) return anew(named(highest + 1), pushed);
   const carrier = findCarriers(repo, [kept], [trunk]).get(kept);
   if (carrier) return carrier === kept ? { ...anew(branch), local, pushed } : anew(named(highest + 1));
   const base = mergeBase(repo, kept, trunk);
@@ -56,6 +58,24 @@ export async function chooseBranch(
 
 export const localBranches = (repo: Repo, { entry }: Item): Map<string, string> =>
   listRefs(repo, [`refs/heads/work/${entry}`, `refs/heads/work/${entry}+*`]);
+
+/** A work branch that was renamed gets its name back as well, since the next claim looks for no other. */
+export function restoreBranch(repo: Repo, attempt: Attempt): void {
+  const ref = `refs/heads/${attempt.branch}`;
+  const checkout = resolveCommit(repo, ref) ? undefined : checkoutOf(repo, attempt);
+  const current = checkout && currentBranch(checkout);
+  if (!checkout || !current) return;
+  const moves = tryGit(repo, [
+    'log',
+    '--walk-reflogs',
+    '--no-show-signature',
+    '--format=%gs',
+    `refs/heads/${current}`,
+    '--',
+  ]);
+  if (moves.stdout.includes(`renamed ${ref} to `))
+    swapRefs(repo, [{ ref, from: undefined, to: resolveCommit(checkout, 'HEAD') }]);
+}
 
 /** Sends an attempt's branch to the arbiter, so that another machine can go on with it. */
 export async function pushBranch(repo: Repo, { remote, remoteRefs }: Shared, attempt: Attempt): Promise<Attempt> {

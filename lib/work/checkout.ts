@@ -10,7 +10,7 @@ import { Refusal } from '../base/refusal.ts';
 import { currentBranch, swapRefs } from '../git/refs.ts';
 import { openCheckout, type Repo } from '../git/repo.ts';
 import { git, NO_HOOKS, tryGit } from '../git/run.ts';
-import { fastForward, listWorktrees } from '../git/worktrees.ts';
+import { fastForward, linkedGitDirs, listWorktrees, requireNoRebase, type Worktree } from '../git/worktrees.ts';
 import { wireWorktree } from '../install/worktree.ts';
 import type { Start } from './branches.ts';
 
@@ -24,8 +24,9 @@ const SKIP_OURS = { env: { TURNKEEPER_RAN: 'post-checkout' } };
 export async function prepareCheckout(repo: Repo, attempt: Attempt, start: Start, where: Where): Promise<Repo> {
   const { branch, local, tip } = start;
   const linked = !!where || !repo.root;
+  if (local) requireNoRebase(repo, branch);
   const holder = local ? listWorktrees(repo).find((each) => each.branch === branch) : undefined;
-  if (holder?.prunable && !existsSync(holder.path)) git(repo, ['worktree', 'remove', holder.path]);
+  if (holder?.prunable && !existsSync(holder.path)) freeBranch(repo, holder, where);
   else if (holder) {
     const kept = openCheckout(repo, holder.path);
     const writer = writerBlocker(kept);
@@ -52,6 +53,14 @@ export async function prepareCheckout(repo: Repo, attempt: Attempt, start: Start
   );
 }
 
+/** A folder that is gone may only have been moved, so git's record of it stays, unless its very place is wanted. */
+function freeBranch(repo: Repo, { path, head }: Worktree, where: Where): void {
+  const gitDir = linkedGitDirs(repo).get(path);
+  if (where === path || !gitDir || !head) return void git(repo, ['worktree', 'remove', path]);
+  git(repo, [...NO_HOOKS, `--git-dir=${gitDir}`, 'update-ref', '--no-deref', 'HEAD', head]);
+  for (const old of attemptsAt(repo, gitDir)) unbindCheckout({ gitDir }, old);
+}
+
 function addWorktree(repo: Repo, branch: string, path: string): Repo {
   const add = () => tryGit(repo, ['worktree', 'add', '--quiet', '--', path, branch], SKIP_OURS);
   if (listFolder(path).length)
@@ -67,13 +76,15 @@ function addWorktree(repo: Repo, branch: string, path: string): Repo {
 }
 
 /** Beside the clone, where no tool that scans the repository comes across it. */
-function freePath({ commonDir, root }: Repo, branch: string): string {
+function freePath(repo: Repo, branch: string): string {
+  const { commonDir, root } = repo;
+  const taken = linkedGitDirs(repo);
   const clone =
     basename(commonDir) === '.git' ? dirname(commonDir) : commonDir.includes('/.git/') && root ? root : commonDir;
   const stem = join(`${clone.replace(/\.git$/, '')}.worktrees`, branch.replace(/^work\//, '').replace(/[/+]/g, '-'));
   for (let number = 1; ; number++) {
     const path = number > 1 ? `${stem}.${number}` : stem;
-    if (!existsSync(path)) return path;
+    if (!existsSync(path) && !taken.has(path)) return path;
   }
 }
 

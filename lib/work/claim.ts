@@ -19,13 +19,13 @@ import { withMutex } from '../base/mutex.ts';
 import { type Blocker, Refusal } from '../base/refusal.ts';
 import { now } from '../base/time.ts';
 import { resolveCommit } from '../git/refs.ts';
-import { type Repo, setGitConfig } from '../git/repo.ts';
+import type { Repo } from '../git/repo.ts';
 import { readIntegration } from '../landing/records.ts';
 import { gatesOf } from '../ledger/gates.ts';
 import { heldByAnother, lockRef, releaseLock, writeLockCommit } from '../locks/locks.ts';
 import { requireWritable } from '../outbox/outbox.ts';
 import { whoCalls } from '../sessions/sessions.ts';
-import { isGuess } from '../trunk/trunk.ts';
+import { pinTrunk } from '../trunk/trunk.ts';
 import { chooseBranch, localBranches } from './branches.ts';
 import { type Inheritance, inheritance } from './brief.ts';
 import { prepareCheckout, type Where } from './checkout.ts';
@@ -146,8 +146,9 @@ async function begin(
   const { shared } = standing;
   requireOpen(repo, standing, item, options);
   // The main checkout's branch is about to stop being a witness.
-  if (isGuess(shared.trunk)) setGitConfig(repo, 'turnkeeper.trunk', shared.trunk.name);
+  pinTrunk(repo, shared.trunk);
   const start = await chooseBranch(repo, shared, item, standing.branches, {
+    earlier,
     fresh: options.fresh,
     chosen: locked.branch,
   });

@@ -1,4 +1,4 @@
-import { localShared, readShared, type Shared } from '../arbiter/shared.ts';
+import { localShared, type Shared } from '../arbiter/shared.ts';
 import { writeTrunk } from '../arbiter/write-trunk.ts';
 import { type Attempt, actingAttempt, attemptsOf, checkoutOf, saveAttempt } from '../attempts/attempts.ts';
 import { endAttempt } from '../attempts/end.ts';
@@ -8,7 +8,7 @@ import { EXIT, isRefusal, Refusal } from '../base/refusal.ts';
 import { now } from '../base/time.ts';
 import { itemKey, updateItem } from '../board/item-records.ts';
 import { trySync } from '../board/sync.ts';
-import { commitsOnlyIn, currentBranch, isAncestor, resolveCommit } from '../git/refs.ts';
+import { currentBranch, isAncestor, resolveCommit } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { advanceBranch } from '../git/worktrees.ts';
 import { findCarriers } from '../landing/accept.ts';
@@ -27,11 +27,14 @@ import { hasTerminalFolder, isTerminal } from '../ledger/layout.ts';
 import { heldByAnother, listLocks, releaseLock } from '../locks/locks.ts';
 import { requireWritable } from '../outbox/outbox.ts';
 import { arbiterOf } from '../trunk/arbiter.ts';
+import { readSharedToWrite } from './carry-locks.ts';
 
 export interface LandOptions {
   onto?: string;
   /** The work has reached the trunk another way. Prove it and record it. */
   merged?: boolean;
+  /** If the integration branch is gone, starts it again from the trunk and forgets what it held. */
+  restart?: boolean;
   attempt?: string;
 }
 
@@ -46,13 +49,13 @@ export interface Landed extends Landing {
 export async function land(
   repo: Repo,
   item: Item,
-  { onto = INTEGRATION_BRANCH, merged, attempt: id }: LandOptions = {},
+  { onto = INTEGRATION_BRANCH, merged, restart, attempt: id }: LandOptions = {},
 ): Promise<Landed> {
   requireWritable(repo);
   return withLandings(repo, async () => {
     const offline = (error: unknown) =>
       merged && isRefusal(error, 'arbiter-unreachable') ? localShared(repo) : Promise.reject(error);
-    const shared = await readShared(repo).catch(offline);
+    const shared = await readSharedToWrite(repo).catch(offline);
     const { trunk } = shared;
     const latest = attemptsOf(repo, item).at(-1);
     const acting = actingAttempt(repo, item, id);
@@ -68,7 +71,7 @@ export async function land(
       if (
         old?.submitted === work.submitted &&
         old.onto === trunk.name &&
-        commitsOnlyIn(repo, [old.carrier], trunk.tips).size === 0
+        findCarriers(repo, [old.carrier], trunk.published).get(old.carrier) === old.carrier
       ) {
         landing = saveLanded(repo, item, { ...old, pending: undefined });
       } else if (carrier && onto !== trunk.name)
@@ -76,12 +79,12 @@ export async function land(
       else
         landing =
           onto === INTEGRATION_BRANCH
-            ? landOnIntegration(repo, trunk, work)
+            ? landOnIntegration(repo, trunk, work, { restart })
             : await landOnBranch(repo, item, shared, work, onto);
     }
     const onTrunk = landing.onto === trunk.name;
     if (onTrunk) settleIntegration(repo, localShared(repo).trunk);
-    const released = onTrunk && !!attempt && (await finish(repo, item, shared, attempt, lock));
+    const released = onTrunk && !!attempt && (await finish(repo, item, shared, attempt, lock, landing));
     const { item: name, attempt: by, submitted, carrier, onto: branch, how, at } = landing;
     return {
       status: 'landed',
@@ -140,7 +143,7 @@ async function landOnBranch(repo: Repo, item: Item, shared: Shared, work: Work, 
     const write = await writeTrunk(repo, shared, build);
     if (write.status === 'unwritable') {
       forgetLanded(repo, item);
-      const message = `${onto} cannot be written: ${write.why}. Open a pull request for the work, or land it on ${INTEGRATION_BRANCH}.`;
+      const message = `${onto} cannot be written: ${write.why.replace(/\.$/, '')}. Open a pull request for the work, or land it on ${INTEGRATION_BRANCH}.`;
       throw new Refusal({ reason: 'trunk-unwritable', message, next: cli(`land ${item.id}`) });
     }
   } else {
@@ -186,20 +189,21 @@ function recordMerge(repo: Repo, item: Item, { trunk }: Shared, attempt: Attempt
   });
 }
 
-/** A ledger item whose move to done is not on the trunk would be built again, so its lock stays. */
+/** Work that others cannot yet see on the trunk, or not in a terminal folder, would be built again. So its lock stays. */
 async function finish(
   repo: Repo,
   item: Item,
   shared: Shared,
   attempt: Attempt,
   lock: string | undefined,
+  { submitted, carrier }: Landing,
 ): Promise<boolean> {
   if (lock && lock !== attempt.lock) return false;
-  const atRest = () =>
-    localShared(repo).trunk.tips.some((tip) =>
-      openEntry(repo, item, tip).files.some(({ folder }) => isTerminal(folder)),
-    );
-  if ((!shared.remote && arbiterOf(repo)) || (hasTerminalFolder(item) && !atRest())) return false;
+  const { published } = localShared(repo).trunk;
+  const isSeen = hasTerminalFolder(item)
+    ? published.some((tip) => openEntry(repo, item, tip).files.some(({ folder }) => isTerminal(folder)))
+    : findCarriers(repo, [submitted, carrier], published).size > 0;
+  if (!isSeen || (!shared.remote && arbiterOf(repo))) return false;
   updateItem(repo, item, { closed: true, resume: false, submission: undefined });
   await trySync(repo, [itemKey(item)]);
   if (lock) await releaseLock(repo, shared, item, lock);

@@ -6,6 +6,7 @@ import { withMutex } from '../base/mutex.ts';
 import { isRefusal, messageOf, Refusal, type Unreadable } from '../base/refusal.ts';
 import { briefingOf } from '../board/briefing.ts';
 import { clearWait, putWait } from '../board/decisions.ts';
+import { spareKey } from '../board/records.ts';
 import { openCheckout, type Repo } from '../git/repo.ts';
 import { findRound } from '../handoff/check.ts';
 import { checkedHandoff, writeHandoff } from '../handoff/write.ts';
@@ -49,7 +50,7 @@ function carryOut(checkout: Repo, { entry }: Posted): void {
     } catch (error) {
       if (!isRefusal(error, 'key-taken')) throw error;
       // The agent is no longer there to choose another key.
-      raiseDecision(checkout, { ...decision, id: `${id.slice(0, 110)}-${source.slice(0, 4)}` });
+      raiseDecision(checkout, { ...decision, id: spareKey(id, source) });
     }
   } else {
     const item = parseItem(id);

@@ -1,4 +1,4 @@
-import { readShared, type Shared } from '../arbiter/shared.ts';
+import type { Shared } from '../arbiter/shared.ts';
 import {
   type Attempt,
   actingAttempt,
@@ -18,10 +18,12 @@ import { itemKey, updateItem } from '../board/item-records.ts';
 import { trySync } from '../board/sync.ts';
 import { currentBranch } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
+import { requireNoRebase } from '../git/worktrees.ts';
 import { readNote } from '../handoff/check.ts';
 import { type Holder, heldByAnother, listLocks, readHolders, releaseLock } from '../locks/locks.ts';
 import { requireWritable } from '../outbox/outbox.ts';
-import { pushBranch } from './branches.ts';
+import { pushBranch, restoreBranch } from './branches.ts';
+import { readSharedToWrite } from './carry-locks.ts';
 import { namesake } from './claim.ts';
 
 export interface Released {
@@ -45,7 +47,7 @@ export interface Ownership {
 export async function ownership(repo: Repo, item: Item, id?: string): Promise<Ownership> {
   requireWritable(repo);
   const attempt = actingAttempt(repo, item, id);
-  const shared = await readShared(repo);
+  const shared = await readSharedToWrite(repo);
   const locks = listLocks(repo, shared);
   const lock = locks.get(item.entry);
   if (lock && lock.oid !== attempt?.lock) throw await heldByAnother(repo, shared, item, lock.oid);
@@ -77,6 +79,7 @@ export async function putDown(
   { shared, attempt, held }: Ownership,
   outcome: NonNullable<Attempt['outcome']>,
 ): Promise<void> {
+  if (held && attempt.branch) restoreBranch(repo, attempt);
   const pushed = held && attempt.branch ? await pushBranch(repo, shared, attempt) : attempt;
   if (held) await releaseLock(repo, shared, itemOfAttempt(attempt), attempt.lock as string);
   if (attempt.state !== 'ended' && attempt.state !== 'review') endAttempt(repo, pushed, outcome);
@@ -85,7 +88,7 @@ export async function putDown(
 /** Takes the lock from a holder that is dead, saving what it left on this machine. With `attempt`, only from that one. */
 export async function requeue(repo: Repo, item: Item, { attempt: id }: { attempt?: string } = {}): Promise<Released> {
   requireWritable(repo);
-  const shared = await readShared(repo);
+  const shared = await readSharedToWrite(repo);
   const locks = listLocks(repo, shared);
   const lock = locks.get(item.entry);
   const attempt = id
@@ -106,6 +109,7 @@ export async function requeue(repo: Repo, item: Item, { attempt: id }: { attempt
     };
     const writer = (checkout && writerBlocker(checkout)) || running;
     if (writer) throw new Refusal(writer);
+    if (checkout) requireNoRebase(repo, attempt.branch);
     if (checkout && currentBranch(checkout) === attempt.branch)
       ({ leftOut } = saveWork(checkout, { id: attempt.id, slug: item.slug, status: 'requeued' }));
     await putDown(repo, { shared, attempt, held }, 'requeued');

@@ -1,5 +1,6 @@
 import { type Listing, listArbiter } from '../arbiter/remote.ts';
 import { readShared, type Shared } from '../arbiter/shared.ts';
+import { listAllLocks } from '../attention/stranded.ts';
 import type { Unreadable } from '../base/refusal.ts';
 import { readOpenBoard } from '../board/listing.ts';
 import { OPEN } from '../board/records.ts';
@@ -8,7 +9,7 @@ import type { Ref } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { byItem, type ItemBoard } from '../ledger/gates.ts';
 import { type Ledger, readLedger } from '../ledger/read.ts';
-import { type Lock, listLocks } from '../locks/locks.ts';
+import type { Lock } from '../locks/locks.ts';
 import { arbiterOf } from '../trunk/arbiter.ts';
 import { trunkRefs } from '../trunk/trunk.ts';
 
@@ -35,7 +36,7 @@ export async function readStanding(
   };
   const [theirs, here] = await Promise.all([asked, readHere()]);
   const shared = await readShared(repo, theirs, here.listing.refs);
-  const locks = listLocks(repo, shared);
+  const locks = listAllLocks(repo, shared);
   const isBehind = remote && theirs && !isLevel(here.listing.refs, theirs.refs);
   const pulled = isBehind ? (await pullBoard(repo, remote, theirs.refs)).unreadable : [];
   const board = isBehind ? readOpenBoard(repo) : here;

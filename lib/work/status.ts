@@ -28,7 +28,7 @@ export async function readWorkStatus(repo: Repo): Promise<WorkStatus> {
     shared,
     locks.map(({ oid }) => oid),
   );
-  const finished = new Set(finishedLocks(repo, standing).map(({ entry }) => entry));
+  const finished = new Set((await finishedLocks(repo, standing)).map(({ entry }) => entry));
   const status: WorkStatus = {
     status: unreadable.length ? 'unknown' : 'ok',
     inFlight: [],

@@ -1,4 +1,4 @@
-import { swapShared } from '../arbiter/shared.ts';
+import { fetchObjects, type Shared, swapShared } from '../arbiter/shared.ts';
 import { writeTrunk } from '../arbiter/write-trunk.ts';
 import { listAttempts } from '../attempts/attempts.ts';
 import { endAttempt, forgetUnfinished } from '../attempts/end.ts';
@@ -8,7 +8,7 @@ import { itemKey, patchItem } from '../board/item-records.ts';
 import { changeBoard } from '../board/store.ts';
 import { trySync } from '../board/sync.ts';
 import { buildCommit } from '../git/commits.ts';
-import { resolveObjects } from '../git/objects.ts';
+import { presentObjects, resolveObjects } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { findCarriers } from '../landing/accept.ts';
 import { settleIntegration } from '../landing/integration.ts';
@@ -22,6 +22,7 @@ import { type Ledger, readMarked } from '../ledger/read.ts';
 import { isTouched } from '../ledger/sidecar.ts';
 import type { Lock } from '../locks/locks.ts';
 import { requireWritable } from '../outbox/outbox.ts';
+import { carryLocks } from './carry-locks.ts';
 import { readStanding, type Standing } from './standing.ts';
 
 export interface Swept {
@@ -47,7 +48,8 @@ export async function sweep(repo: Repo, { dryRun = false } = {}): Promise<Swept>
 /** Releases the locks of finished work and clears leftover question state. Released locks leave `standing`. */
 export async function sweepStanding(repo: Repo, standing: Standing, dryRun = false): Promise<Swept> {
   const { ledger, unreadable } = standing;
-  const finished = finishedLocks(repo, standing);
+  if (!dryRun) await carryLocks(repo, standing.shared);
+  const finished = await finishedLocks(repo, standing);
   const isAnswered = ({ files, sidecar }: Entry) =>
     files.some(({ folder }) => isFinished(folder)) && sidecar?.questions?.some(isTouched);
   const answered = [...ledger.entries.values()].filter(isAnswered).map(({ item }) => item.id);
@@ -88,26 +90,48 @@ export async function sweepStanding(repo: Repo, standing: Standing, dryRun = fal
 }
 
 /** The locks whose work the trunk proves to be finished. Neither a branch, a holder nor age counts. */
-export function finishedLocks(repo: Repo, { locks, ledger, board, shared }: Standing): (Lock & { item: Item })[] {
+export async function finishedLocks(
+  repo: Repo,
+  { locks, ledger, board, shared, unreadable }: Standing,
+): Promise<(Lock & { item: Item })[]> {
   const named = [...locks.values()].filter((lock): lock is Lock & { item: Item } => !!lock.item);
   const submissions = named.flatMap(({ item, oid }) => {
     const submission = hasTerminalFolder(item) ? undefined : board.record(item)?.submission;
-    return submission?.lock === oid ? [submission] : [];
+    return submission?.lock === oid ? [{ ...submission, item }] : [];
   });
+  await fetchSubmissions(
+    repo,
+    shared,
+    submissions.map(({ head }) => head),
+  );
   const trees = resolveObjects(
     repo,
     submissions.flatMap(({ head, base }) => [`${head}^{tree}`, `${base}^{tree}`]),
   );
+  for (const { item, head } of submissions.filter((_, index) => !trees[2 * index]))
+    unreadable.push({ source: `the submission of ${item.id}`, problem: `its commit ${head} cannot be found` });
   const nonEmpty = submissions.filter((_, index) => trees[2 * index] && trees[2 * index] !== trees[2 * index + 1]);
   const carriers = nonEmpty.length
     ? findCarriers(
         repo,
         nonEmpty.map(({ head }) => head),
-        shared.trunk.tips,
+        shared.trunk.published,
       )
     : new Map();
   const merged = new Set(nonEmpty.filter(({ head }) => carriers.has(head)).map(({ lock }) => lock));
   return named.filter(({ entry, oid }) => merged.has(oid) || isAtRest(ledger, entry));
+}
+
+/** After a squash the trunk does not bring the submitted commit. One that no branch has may be gone, and fails a fetch. */
+async function fetchSubmissions(repo: Repo, { remote, remoteRefs }: Shared, heads: string[]): Promise<void> {
+  if (!remote || presentObjects(repo, heads).length === heads.length) return;
+  const listed = new Set(remoteRefs?.values());
+  for (const isListed of [true, false])
+    await fetchObjects(
+      repo,
+      remote,
+      heads.filter((head) => listed.has(head) === isListed),
+    ).catch(() => {});
 }
 
 export const listLeftovers = ({ entries }: Ledger): Swept['cleared'] =>

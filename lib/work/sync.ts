@@ -3,6 +3,7 @@ import { pullBoard, type Synced, syncBoard } from '../board/sync.ts';
 import type { Repo } from '../git/repo.ts';
 import { requireWritable } from '../outbox/outbox.ts';
 import { arbiterOf } from '../trunk/arbiter.ts';
+import { readSharedToWrite } from './carry-locks.ts';
 import { publishOutboxes } from './outboxes.ts';
 
 /** Publishes the outboxes, exchanges the board with the arbiter, and refreshes this clone's copy of the trunk. */
@@ -10,7 +11,7 @@ export async function sync(repo: Repo, { receiveOnly = false } = {}): Promise<Sy
   requireWritable(repo);
   const { published, stuck } = receiveOnly ? { published: 0, stuck: [] } : await publishOutboxes(repo);
   const remote = arbiterOf(repo);
-  const listing = remote ? (await readShared(repo)).remoteRefs : undefined;
+  const listing = remote ? (await (receiveOnly ? readShared : readSharedToWrite)(repo)).remoteRefs : undefined;
   if (receiveOnly && remote && listing) {
     const { received, unreadable } = await pullBoard(repo, remote, listing);
     return { status: 'synced', received, sent: 0, published, unreadable };

@@ -201,7 +201,7 @@ test('an unclaimed worktree left for a day with the only copy of something is su
   for (const each of [files, recent]) each.write({ draft: 'x' });
   commits.commit({ x: 'x' });
   const old = [files, commits, clean, recent].flatMap((each) =>
-    ['HEAD', 'index', 'logs/HEAD'].map((name) => `${each.open().gitDir}/${name}`),
+    ['HEAD', 'index'].map((name) => `${each.open().gitDir}/${name}`),
   );
   for (const path of [...old, `${files.path}/draft`]) utimesSync(path, 1e9, 1e9);
   expect(ids(repo, 'suspicious').sort()).toEqual([commits, files].map(({ path }) => `forgotten-worktree:${path}`));

@@ -212,3 +212,21 @@ test('eight runs at once on two clones work through 40 tasks', async () => {
     ...clones.map((clone) => clone.tk('attention', '--idle').stdout),
   ]).toEqual([[], [], 'Idle.\n', 'Idle.\n']);
 });
+
+test('an agent that dies in a rebase has it set aside, and the next run goes on from its branch', () => {
+  const repo = ready();
+  const clash = `echo 2 >README.md; git commit -qam 2; (cd ${repo.path}; echo 1 >README.md; git commit -qam 1)`;
+  const { json } = run(repo, 'a', `${clash}; git rebase main; echo resolved >README.md; exit 1`);
+  expect([json.outcome, locks(repo), repo.git('show', `${json.rescued}:README.md`)]).toEqual([
+    'crashed',
+    [],
+    'resolved',
+  ]);
+  expect(run(repo, 'a', `grep -x 2 README.md && ${FINISH}`).json.outcome).toBe('completed');
+});
+
+test('work on a branch that the agent made is submitted on the work branch', () => {
+  const repo = ready();
+  const { json } = run(repo, 'a', `git switch -qc mine; echo 1 >one; git add one; git commit -qm 1; ${FINISH}`);
+  expect([json.outcome, repo.git('show', 'work/task-a:one')]).toEqual(['completed', '1']);
+});

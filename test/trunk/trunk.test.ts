@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { watchingGit } from '../support/crash.ts';
-import { clonesWithTasks, task } from '../support/fixtures.ts';
+import { claimed, clonesWithTasks, DB, flags, locks, submitted, task, withTasks } from '../support/fixtures.ts';
 import { newClones, newRepo } from '../support/scratch.ts';
 
 const asking = (slug) => ({ [`work/tasks/ready/${slug}.md`]: task('needsAnswers: true') });
@@ -46,17 +46,70 @@ test('a trunk of any name is found in one git process, ahead of its upstream or 
   expect(look()).toEqual({ found: [2, 2], calls: 1 });
 });
 
-test('a default branch that the remote has renamed is no damage', () => {
-  const {
-    clones: [a],
-  } = newClones(1);
-  a.git('symbolic-ref', 'refs/remotes/origin/HEAD', 'refs/remotes/origin/gone');
-  expect(a.tk('attention', '--status').code).toBe(0);
-});
-
 test('naming another trunk in the settings counts at once', () => {
   const repo = newRepo();
   repo.worktree('next').commit(asking('a'));
   const under = (trunk) => decisions(repo.write({ '.turnkeeper/config.json': JSON.stringify({ trunk }) }));
   expect(['main', 'next', 'main'].map(under)).toEqual([0, 1, 0]);
+});
+
+/** A trunk named develop that follows a remote which has never said what its default branch is. */
+function pushedByHand() {
+  const repo = newRepo({ files: { 'work/tasks/ready/a.md': task() }, init: ['-b', 'develop'] });
+  repo.git('init', '-q', '--bare', '../origin.git');
+  repo.git('remote', 'add', 'origin', '../origin.git');
+  repo.git('push', '-qu', 'origin', 'develop');
+  return repo;
+}
+
+test('a work branch never becomes the trunk by being checked out', () => {
+  const repo = pushedByHand();
+  repo.ok('claim', 'a');
+  repo.ok('complete', 'a');
+  expect(repo.ok('sweep').released).toEqual([]);
+  repo.git('config', '--unset', 'turnkeeper.trunk');
+  expect([repo.tk('sweep').code, locks(repo)]).toEqual([3, ['task-a']]);
+});
+
+test('the only remote names the trunk, whatever the remote is called', () => {
+  const {
+    clones: [a],
+  } = newClones(1, { files: asking('a'), init: ['-b', 'develop'] });
+  a.git('config', '--unset', 'turnkeeper.arbiter');
+  a.git('remote', 'rename', 'origin', 'hub');
+  a.git('switch', '-qc', 'side');
+  a.commit(asking('b'));
+  expect(decisions(a)).toBe(1);
+});
+
+test('a renamed trunk is unknown until init is run on it', () => {
+  const repo = newRepo({ files: asking('a'), init: ['-b', 'develop'] });
+  expect(repo.tk('init', '--harness', 'none').stdout).toContain('The trunk is taken to be develop');
+  repo.git('branch', '-m', 'dev');
+  expect(repo.tk('attention')).toMatchObject({ code: 3, stdout: expect.stringContaining('no branch develop') });
+  repo.ok('init');
+  expect(decisions(repo)).toBe(1);
+});
+
+test("a move from master to main counts, although the remote's HEAD still says master", () => {
+  const {
+    arbiter,
+    clones: [a],
+  } = newClones(1, { init: ['-b', 'master'] });
+  a.git('config', '--unset', 'turnkeeper.arbiter');
+  for (const each of [arbiter, a]) each.git('branch', '-m', 'master', 'main');
+  a.commit(asking('a'));
+  a.git('push', '-qu', 'origin', 'main');
+  expect(decisions(a)).toBe(1);
+});
+
+test('a trunk that is being rebased is not written, so an abort loses no question and no work', () => {
+  const repo = withTasks(['a', 'b']);
+  const [asker] = [claimed(repo, 'a'), submitted(repo, 'b')];
+  repo.commit({ more: 'x' });
+  repo.run('git', ['rebase', '--exec', 'false', 'HEAD^']);
+  expect(asker.ok('bounce', 'a', ...flags(DB)).where).toBe('board');
+  expect(repo.tk('land', 'b', '--onto', 'main', '--json').reasons).toEqual(['trunk-unwritable']);
+  repo.git('rebase', '--abort');
+  expect([decisions(repo), locks(repo)]).toEqual([1, ['task-b']]);
 });

@@ -1,0 +1,48 @@
+import { currentBranch, listRefs, type Ref } from '../git/refs.ts';
+import { gitConfig, type Repo } from '../git/repo.ts';
+import { cloneFacts } from './clone-facts.ts';
+import { namedTrunk } from './settings.ts';
+
+/** Where copies of the arbiter's refs go, apart from our own, so that a prune never touches those. */
+export const FETCHED = 'refs/turnkeeper-fetched/';
+
+export const USUAL = ['main', 'master'];
+
+export const refsOf = (name: string): [string, string] => [`refs/heads/${name}`, `refs/remotes/origin/${name}`];
+
+export interface Naming {
+  name: string;
+  /** Who says so. A guess holds only until the main checkout changes branch, so writers record it. */
+  by: 'settings' | 'refs' | 'record' | 'guess';
+}
+
+/** Which branch is the trunk. `load` adds refs to those that are listed. */
+export function nameTrunk(repo: Repo, refs: Map<string, Ref>, load: (names: string[]) => void): Naming {
+  const named = namedTrunk(repo);
+  if (named) return { name: named, by: 'settings' };
+  const headOf = (remote: string | undefined) => {
+    if (!remote) return undefined;
+    load([`refs/remotes/${remote}/HEAD`]);
+    const name = refs.get(`refs/remotes/${remote}/HEAD`)?.target.slice(`refs/remotes/${remote}/`.length);
+    // No fetch updates a remote's HEAD, so it still says master after everyone has moved to main.
+    const hasMoved =
+      name === 'master' && !refs.has('refs/heads/master') && refs.get('refs/heads/main')?.upstream.endsWith('/main');
+    return hasMoved ? 'main' : name;
+  };
+  const found =
+    [...refs.keys()].find((name) => name.startsWith(FETCHED))?.slice(`${FETCHED}heads/`.length) ||
+    headOf('origin') ||
+    headOf(cloneFacts(repo).onlyRemote) ||
+    USUAL.find((name) => refsOf(name).some((ref) => refs.has(ref)));
+  if (found) return { name: found, by: 'refs' };
+  const { recordedTrunk } = cloneFacts(repo);
+  return recordedTrunk ? { name: recordedTrunk, by: 'record' } : { name: guessTrunk(repo), by: 'guess' };
+}
+
+/** With no usual name and no word from a remote, the main checkout's branch is the best witness. */
+export function guessTrunk(repo: Repo): string {
+  const configured = gitConfig(repo, 'init.defaultbranch');
+  if (configured && listRefs(repo, [`refs/heads/${configured}`]).size) return configured;
+  const current = currentBranch({ cwd: repo.commonDir, env: repo.env });
+  return current && !/^(work|turnkeeper)\//.test(current) ? current : 'main';
+}
