@@ -31,7 +31,9 @@ Example: turnkeeper init --harness claude`,
     const { changes, toCommit } = install(repo, setupFor(harnesses, shared), dryRun);
     const trunk = dryRun ? undefined : pinTrunk(repo);
     if (arbiter && !dryRun) nameArbiter(repo, arbiter);
-    const unsent = arbiter && !dryRun ? await sync(repo).then(() => undefined, messageOf) : undefined;
+    const offline = (error: unknown) => ({ lost: [], unsent: messageOf(error) });
+    const { lost, unsent }: { lost?: string[]; unsent?: string } =
+      arbiter && !dryRun ? await sync(repo).catch(offline) : {};
     const [names, trust] = [harnesses.map(({ name }) => name), trustSteps(harnesses, repo.cwd, repo.env)];
     const program = join(repo.stateDir, 'bin/turnkeeper');
     const text = joined(
@@ -45,6 +47,8 @@ Example: turnkeeper init --harness claude`,
         toCommit.length && `Commit these: ${toCommit.join(' ')}`,
         arbiter && `Locks and decisions go through ${arbiter}. Whoever can read it can read the questions and answers.`,
         unsentNote(unsent),
+        lost?.length &&
+          `Someone else already holds these on ${arbiter}, so this clone no longer does: ${lost.join(', ')}`,
         trust.length && `Left for you to do:\n${trust.map(({ harness, step }) => `- ${harness}: ${step}`).join('\n')}`,
         !isOnPath() &&
           `Agents are told the full path. To run turnkeeper by name yourself:\nexport PATH=${shellQuote(dirname(program))}:"$PATH"`,
@@ -59,6 +63,7 @@ Example: turnkeeper init --harness claude`,
       trust,
       program,
       unsent,
+      lost,
     };
     return { result, text };
   },

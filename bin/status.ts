@@ -34,7 +34,7 @@ Example: turnkeeper status --json`,
         'Answers never applied:',
         result.unappliedAnswers.map(
           ({ item, question, where }) =>
-            `${item}: ${question} (${where === 'board' ? 'complete will write it in' : cli(`answer ${item} --apply`)})`,
+            `${item}: ${question} (${where === 'board' ? `complete writes it in, and so does ${cli(`answer ${item} --apply`)}` : cli(`answer ${item} --apply`)})`,
         ),
       ),
     ];

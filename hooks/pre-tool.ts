@@ -10,6 +10,9 @@ export const preTool: Hook<'pre-tool'> = async (repo, event) => {
   const { command, paths, cwd, role, hooksOff, subagent } = event;
   const { blockers, runsHooks, programs } = await guard(repo, { command, paths, cwd, worker: role === 'worker' });
   if (blockers[0]) return { block: `turnkeeper denied this. ${describeBlocker(blockers[0])}` };
+  // `git clean` and `rm` would take an outbox along.
+  if (/\b(clean|rm|stash)\b/.test(command ?? '') && existsSync(join(repo.cwd, '.turnkeeper')))
+    await (await import('../lib/work/outboxes.ts')).publishOutboxes(repo).catch(() => {});
   const gitHooks = hooksOff && runsHooks ? join(repo.stateDir, ONLY_OURS) : undefined;
   if (subagent || !existsSync(join(repo.stateDir, 'due'))) return { gitHooks };
   return { gitHooks, ...(await (await import('./deadline.ts')).deadlineNotice(repo, programs)) };

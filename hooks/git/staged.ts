@@ -16,7 +16,7 @@ export async function stagedBlockers(repo: Repo, paths: string[]): Promise<Block
   const changes = readChanges(repo, paths, '', operation === 'merge' ? ['HEAD', 'MERGE_HEAD'] : ['HEAD']);
   // A merge, squash, rebase or cherry-pick carries a completion that someone else made.
   const completed =
-    operation || existsSync(join(repo.gitDir, 'SQUASH_MSG'))
+    operation || ['SQUASH_MSG', 'MERGE_MSG'].some((name) => existsSync(join(repo.gitDir, name)))
       ? []
       : changes.filter(isCompletion).map(({ after }) => after.item);
   return [

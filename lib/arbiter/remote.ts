@@ -6,7 +6,7 @@ import { EXIT, Refusal } from '../base/refusal.ts';
 import { lines, oneLine } from '../base/text.ts';
 import { SECOND, sleep } from '../base/time.ts';
 import { parseRefList, type Swap } from '../git/refs.ts';
-import { gitConfig, type Repo, setGitConfig } from '../git/repo.ts';
+import { allGitConfig, gitConfig, type Repo, setGitConfig } from '../git/repo.ts';
 import type { Place } from '../git/run.ts';
 import { type GitResult, git, NO_HOOKS } from '../git/run.ts';
 import { gitAsync, gitBriefly } from '../git/run-async.ts';
@@ -99,7 +99,9 @@ export async function pushSwaps(repo: Repo, remote: string, swaps: Swap[], atomi
   // One lock is a few hundred bytes, so it needs no watch on its progress, which takes long to load.
   const send = swaps.length === 1 && /^refs\/[^/]+\/lock\//.test(swaps[0]?.ref ?? '') ? reachBriefly : reach;
   // A second URL may be another way to the same repository, or a fork. Only looking afterwards tells.
-  const pushUrl = gitConfig(repo, `remote.${remote}.pushurl`);
+  const pushUrl = [...allGitConfig(repo).keys()].some(
+    (key) => key === `remote.${remote}.pushurl` || key.endsWith('.pushinsteadof'),
+  );
   let outcomes: SwapOutcome[] = [];
   for (let tries = 0; tries < 3; tries++) {
     const result = await send(repo, [...push, ...swaps.map(({ ref, to }) => `${to ?? ''}:${ref}`)]);
@@ -110,9 +112,9 @@ export async function pushSwaps(repo: Repo, remote: string, swaps: Swap[], atomi
     outcomes = swaps.map(({ ref, from, to }) => {
       const [found, row = ''] = [refs.get(ref), rows.get(ref)];
       const isTaken = /^[ +*=-]\t/.test(row);
-      if (pushUrl && found === from && (isTaken || /stale info/.test(row)))
+      if (pushUrl && found === from && found !== to && (isTaken || /stale info/.test(row)))
         return { status: 'refused', why: 'its push URL leads to another repository than the one it is read from' };
-      if (found === to || isTaken) return { status: 'done' };
+      if (found === to || (isTaken && !pushUrl)) return { status: 'done' };
       if (found !== from) return { status: 'lost', found };
       return { status: 'refused', why: oneLine(`${row.split('\t')[2] ?? ''} ${complaints(result)}`) };
     });

@@ -26,7 +26,7 @@ import {
   suspicious,
   type WaitItem,
 } from './items.ts';
-import { deadJobs, unfinishedWork } from './unaccounted.ts';
+import { deadJobs, RESCUED, rescuedWork, unfinishedWork } from './unaccounted.ts';
 
 const REVIEW_AFTER = 14 * DAY;
 const ORDER = ['decision', 'prompt', 'suspicious', 'wait'];
@@ -38,7 +38,7 @@ export function readAttention(repo: Repo, { afresh = false } = {}): Attention {
   // Outboxes come before the board, so that an entry being published is seen in one place or the other.
   const posted = from('the outboxes', () => readOutboxes(repo, checkoutRoots(repo), problems));
   const unfinished = from('the attempts', () => listUnfinished(repo));
-  const others = [...trunkRefs(repo), ...(unfinished.length ? ['refs/heads/work/'] : [])];
+  const others = [...trunkRefs(repo), RESCUED, ...(unfinished.length ? ['refs/heads/work/'] : [])];
   const nothing = { records: [], unreadable: [], listing: { refs: [], broken: [] } };
   const { listing, ...board } = readSource(problems, 'the board', () => readOpenBoard(repo, others, afresh)) ?? nothing;
   problems.push(...board.unreadable);
@@ -58,6 +58,7 @@ export function readAttention(repo: Repo, { afresh = false } = {}): Attention {
       title: prompt.excerpt,
       delivered: true,
     })),
+    ...rescuedWork(listing.refs),
     ...from('the jobs', () => deadJobs(repo)),
     ...from('the attempts', () => unfinishedWork(repo, unfinished, listing.refs, tip)),
   ];

@@ -2,8 +2,9 @@ import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Shared } from '../arbiter/shared.ts';
 import { type Attempt, itemOfAttempt, listAttempts } from '../attempts/attempts.ts';
-import type { Repo } from '../git/repo.ts';
-import { type Lock, listLocks, lockRef, prefixOf } from '../locks/locks.ts';
+import { listRefs } from '../git/refs.ts';
+import { gitConfig, type Repo } from '../git/repo.ts';
+import { type Lock, lastListed, listLocks, lockRef, prefixOf } from '../locks/locks.ts';
 import { readJson, v1, writeJson } from '../records/json.ts';
 
 // Naming or dropping an arbiter, or changing `lockNamespace`, changes where locks are kept. Open claims must follow.
@@ -23,7 +24,21 @@ export function strandedClaims(repo: Repo, shared: Shared): { was?: LockPlace; a
   const [was, now] = [readJson(placeSchema, placeFile(repo)), placeOf(shared)];
   if (!was) return { attempts: [] };
   if (was.remote === now.remote && was.prefix === now.prefix) return undefined;
-  return { was, attempts: listAttempts(repo).filter(({ state }) => state === 'active' || state === 'submitted') };
+  const old = locksAt(repo, shared, was);
+  // Another clone may have released a lock without this one's records knowing.
+  const isHeld = (attempt: Attempt) => !old || old.get(was.prefix + itemOfAttempt(attempt).entry) === attempt.lock;
+  return {
+    was,
+    attempts: listAttempts(repo).filter((each) => ['active', 'submitted'].includes(each.state) && isHeld(each)),
+  };
+}
+
+/** What the old place holds. Undefined for another remote, which is not asked. */
+function locksAt(repo: Repo, shared: Shared, { remote, prefix }: LockPlace): Map<string, string> | undefined {
+  if (!remote) return listRefs(repo, [prefix]);
+  if (!shared.remote) return lastListed(repo);
+  // A remote that is no longer there was renamed.
+  return remote === shared.remote || !gitConfig(repo, `remote.${remote}.url`) ? shared.remoteRefs : undefined;
 }
 
 /** Every lock, with those of this clone that have yet to be taken along. */

@@ -2,6 +2,7 @@ import { type Attempt, itemOfAttempt, readAttempt } from '../attempts/attempts.t
 import { liveJob, runningJobs } from '../attempts/jobs.ts';
 import { cli } from '../base/cli.ts';
 import { isAlive } from '../base/processes.ts';
+import { shellQuote } from '../base/text.ts';
 import type { Ref } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { checkHandoff } from '../handoff/check.ts';
@@ -26,6 +27,22 @@ export function deadJobs(repo: Repo): SuspiciousItem[] {
       );
     });
 }
+
+export const RESCUED = 'refs/heads/turnkeeper/rescued/';
+
+/** What a run set aside stays in view until a person has taken what they want and deleted the branch. */
+export const rescuedWork = (refs: Ref[]): SuspiciousItem[] =>
+  refs
+    .filter(({ name }) => name.startsWith(RESCUED))
+    .map(({ name }) => name.slice('refs/heads/'.length))
+    .map((branch) =>
+      suspicious(
+        'rescued-work',
+        branch,
+        `An agent left work that did not fit on its branch. Take what you want from ${branch}, then delete that.`,
+        `git branch -D ${shellQuote(branch)}`,
+      ),
+    );
 
 /** Attempts that stopped with a rejected note, or that said they were finished and were never submitted. */
 export function unfinishedWork(

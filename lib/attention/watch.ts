@@ -82,7 +82,10 @@ function eventsBetween(before: Attention | undefined, after: Attention): WatchEv
     if (isOverdue(item) && !isOverdue(old.get(key))) events.push({ event: 'overdue', ring: true, status, item });
   }
   const open = new Set(after.items.map(({ kind, id }) => `${kind} ${id}`));
-  const closed = status === 'unknown' ? [] : [...old.values()].filter(({ kind, id }) => !open.has(`${kind} ${id}`));
+  const closed =
+    status === 'unknown'
+      ? []
+      : [...old].filter(([key, { kind, id }]) => !now.has(key) && !open.has(`${kind} ${id}`)).map(([, item]) => item);
   return [...events, ...closed.map((item): WatchEvent => ({ event: 'closed', ring: false, status, item }))];
 }
 

@@ -65,9 +65,9 @@ export function requireRoot(repo: Repo): string {
 const configs = new WeakMap<Repo, Map<string, string>>();
 
 /** A git setting, by the name that `git config --list` prints. They are all read once. */
-export function gitConfig(repo: Repo, name: string): string | undefined {
-  return (configs.get(repo) ?? readGitConfig(repo)).get(name);
-}
+export const gitConfig = (repo: Repo, name: string): string | undefined => allGitConfig(repo).get(name);
+
+export const allGitConfig = (repo: Repo): Map<string, string> => configs.get(repo) ?? readGitConfig(repo);
 
 export function readGitConfig(repo: Repo): Map<string, string> {
   const pairs = nulSeparated(git(repo, ['config', '--list', '-z'])).map((entry) => entry.split('\n'));

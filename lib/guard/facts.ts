@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { quietly, readText } from '../base/files.ts';
 import { type Item, itemOfEntry } from '../base/items.ts';
-import { currentBranch } from '../git/refs.ts';
+import { currentBranch, listRefs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { checkoutRoots, linkedGitDirs } from '../git/worktrees.ts';
 import { GIT_HOOKS } from '../install/hook-line.ts';
@@ -49,11 +49,19 @@ export async function unsafeWorktree(
   return kept && { path: kept.worktree.path, reasons: [...new Set(kept.blockers.map(({ reason }) => reason))] };
 }
 
-/** The item whose attempt has this branch, while its work has not landed. */
-export async function unlandedItem(repo: Repo, ref: string): Promise<Item | undefined> {
-  const branch = ref === 'HEAD' ? currentBranch(repo) : ref.replace('refs/heads/', '');
-  const item = itemOfEntry(/^work\/([^+]+)/.exec(branch ?? '')?.[1] ?? '');
-  return item && branch && (await import('../cleanup/unlanded.ts')).isUnlanded(repo, item, branch) ? item : undefined;
+/** The item whose attempt has this branch, or any work branch, while its work has not landed. HEAD is that at `cwd`. */
+export async function unlandedItem(repo: Repo, ref: string | undefined, cwd = repo.cwd): Promise<Item | undefined> {
+  const refs =
+    ref === 'HEAD'
+      ? [quietly(() => currentBranch({ ...repo, cwd })) ?? '']
+      : ref
+        ? [ref]
+        : listRefs(repo, ['refs/heads/work/']).keys();
+  for (const branch of [...refs].map((each) => each.replace('refs/heads/', ''))) {
+    const item = itemOfEntry(/^work\/([^+]+)/.exec(branch)?.[1] ?? '');
+    if (item && (await import('../cleanup/unlanded.ts')).isUnlanded(repo, item, branch)) return item;
+  }
+  return undefined;
 }
 
 export async function isLockRef(repo: Repo, ref: string): Promise<boolean> {

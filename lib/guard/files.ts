@@ -25,7 +25,8 @@ export function writtenFiles({ program, args, cwd, writes, input }: Call): Targe
   if (/^(rm|rimraf|trash)$/.test(program))
     found.push(...targets(operands, program !== 'rm' || has(/^(-\w*[rR]|--recursive)/), false));
   if (/^(rmdir|unlink|shred|touch|tee|truncate|mkdir|sponge)$/.test(program)) found.push(...targets(operands));
-  if (/^(chmod|chown)$/.test(program) && !has(/^[ugoa]*\+[rwxX]+$/)) found.push(...targets(operands));
+  if (/^(chmod|chown)$/.test(program) && !has(/^([ugoa]*\+[rwxX]+|0?7[0-7]{2})$/))
+    found.push(...targets(operands, has(/^-R$/) && has(/^[ugoa]*-[rw]*x/)));
   if (/^(cp|mv|ln|install|rsync)$/.test(program)) found.push(...targets(copies));
   if (program === 'mv')
     found.push(

@@ -35,9 +35,10 @@ export const RULES: Rule[] = [
   {
     reason: 'skips-hooks',
     words: ['git'],
-    find: ({ git }) =>
+    find: ({ git, args }) =>
       git &&
-      skipsHooks(git) && [
+      (skipsHooks(git) ||
+        (git.verb === 'rebase' && args.some((arg) => /\bgit commit\b.* --no-verify\b/.test(arg)))) && [
         'This skips the git hooks. Run it without that flag, and mend what they report.',
         plainGit(git),
       ],
@@ -85,10 +86,21 @@ export const RULES: Rule[] = [
         path.endsWith(`/${name}`) ||
         reaches({ path: realPath(resolve(git?.cwd ?? cwd, name)), recursive: false }, path, { inside: false });
       const byPath = (path: string) => (target: Target) =>
-        target.recursive && program !== 'mv' && reaches(target, path, { inside: false });
+        target.recursive && !/^(mv|chmod)$/.test(program) && reaches(target, path, { inside: false });
+      // Forced twice, `git clean` takes the worktrees inside a checkout too.
+      const cleaned =
+        git?.verb === 'clean' &&
+        git.flags.filter((flag) => /^(-f|--force)$/.test(flag)).length > 1 &&
+        !git.flags.some((flag) => /^(-n|--dry-run)$/.test(flag))
+          ? (git.operands.length ? git.operands : ['.']).map((each) => realPath(resolve(git.cwd, each)))
+          : [];
+      const isCleaned = (path: string) => path !== git?.cwd && cleaned.some((top) => `${path}/`.startsWith(`${top}/`));
       const kept =
-        (named.length > 0 || targets.length > 0) &&
-        (await unsafeWorktree(repo, (path) => named.some(byName(path)) || targets.some(byPath(path))));
+        named.length + targets.length + cleaned.length > 0 &&
+        (await unsafeWorktree(
+          repo,
+          (path) => named.some(byName(path)) || targets.some(byPath(path)) || isCleaned(path),
+        ));
       return (
         kept && [
           `${kept.path} is not proved safe to remove (${kept.reasons.join(', ')}).`,
@@ -109,7 +121,8 @@ export const RULES: Rule[] = [
         }
         if (ref === 'refs/heads/turnkeeper/integration' && !remote)
           return ['Only land moves the integration branch.', cli('land --help')];
-        const item = remote !== 'moved' && (await unlandedItem(repo, ref));
+        const isAny = ref.startsWith(UNKNOWN) && source.includes('work/') && !git?.flags.includes('-d');
+        const item = remote !== 'moved' && (await unlandedItem(repo, isAny ? undefined : ref, git?.cwd));
         if (item) return [`That branch holds work on ${item.id} that has not landed.`, cli('status')];
       }
       return false;

@@ -88,7 +88,7 @@ const programName = (word: string): string =>
 function findActions({ args }: Call): string[][] {
   const first = args.findIndex((arg) => /^[-(!]/.test(arg));
   const filters = args.some((arg) => /^-(i?name|i?path|regex|newer|[acm](time|min)|size|empty)$/.test(arg));
-  const name = args[args.findIndex((arg) => /^-i?name$/.test(arg)) + 1];
+  const name = args.find((_, at) => /^-i?name$/.test(args[at - 1] ?? ''));
   const roots = args.slice(0, first).map((root) => (filters ? `${root}/${name ?? 'some-file'}` : root));
   return args.flatMap((arg, at) => {
     if (arg === '-delete') return [['rm', '-r', ...roots]];

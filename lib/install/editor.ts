@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { quietly, unlessMissing, writeAtomic } from '../base/files.ts';
 
 export interface Change {
-  action: 'create' | 'update' | 'remove' | 'move' | 'run';
+  action: 'create' | 'update' | 'remove' | 'move' | 'run' | 'leave';
   path: string;
 }
 

@@ -84,6 +84,8 @@ export function unwireGitHooks(
     (name) => listFolder(join(repo.commonDir, ASIDE)).includes(name) && isOnlyOurs(readText(join(hooks, name)) ?? ''),
   );
   strip(hooks);
+  const left = listFolder(join(repo.commonDir, ASIDE)).filter((name) => !restored.includes(name));
+  for (const name of left) editor.step('leave', `${join(repo.commonDir, ASIDE, name)}, which no longer runs`, () => {});
   for (const name of restored) editor.move(join(repo.commonDir, ASIDE, name), join(hooks, name));
   const husky = isHusky(path) ? path : HUSKY;
   const turnOff = displaced !== undefined && isHusky(path);

@@ -1,5 +1,5 @@
 import { existsSync, rmSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { readText, removeFile } from '../base/files.ts';
 import { lookFile } from '../git/look.ts';
@@ -109,7 +109,8 @@ function apply(repo: Repo, { wiring, shared, paths, launcher }: Setup, editor: E
       const isTheirs = text && each.hooks && !ourLines(text, file).length;
       if (isTheirs) record.originals[each.path] = text;
       const forTeam = record.shared.includes(each.path) || tracked.includes(each.path);
-      if (isTheirs && !forTeam) keepVisible(repo, editor, file);
+      if (isTheirs && !forTeam && tryGit(repo, ['check-ignore', '--quiet', '--', file]).code === 1)
+        record.visible = [...new Set([...(record.visible ?? []), each.path])];
       const isUncommitted = shared && !tracked.includes(each.path);
       if (forTeam && (isUncommitted || text !== withWiring(text, each, file))) {
         editor.write(file, withWiring(text, each, file));
@@ -132,20 +133,13 @@ function apply(repo: Repo, { wiring, shared, paths, launcher }: Setup, editor: E
   exclude(
     repo,
     editor,
-    record.wiring.map((each) => each.path),
+    record.wiring.map((each) => each.path).filter((each) => !record.visible?.includes(each)),
   );
-  for (const each of roots) wireHarnesses(repo, editor, each, record.wiring);
+  for (const each of roots) wireHarnesses(repo, editor, each, record);
   wireGitHooks(repo, editor, roots, record, path);
   if (!isDeepStrictEqual(old, JSON.parse(JSON.stringify(record))))
     editor.write(installFile(repo), `${JSON.stringify(record)}\n`);
   return { changes: editor.changes, toCommit };
-}
-
-/** git overwrites an ignored file without a word, so one that the user had in plain sight stays there. */
-function keepVisible(repo: Repo, editor: Editor, file: string): void {
-  const rules = join(dirname(file), '.gitignore');
-  if (existsSync(rules) || tryGit(repo, ['check-ignore', '--quiet', '--', file]).code !== 1) return;
-  editor.write(rules, blockOf(['/.gitignore', `!/${basename(file)}`]));
 }
 
 function exclude(repo: Repo, editor: Editor, paths: string[]): void {

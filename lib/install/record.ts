@@ -26,6 +26,8 @@ const installSchema = z.lazy(() =>
     wiring: z.array(wiringSchema),
     /** The files that `--shared` wrote for the team. */
     shared: z.array(z.string()),
+    /** Files that the user had untracked and not ignored. They stay so, since git overwrites an ignored file without a word. */
+    visible: z.optional(z.array(z.string())),
     /** Every file that may hold our wiring, for the guard. */
     paths: z.array(z.string()),
     /** Set if we turned husky on: the `core.hooksPath` that it replaced, or '' for none. */

@@ -23,8 +23,12 @@ export type Work = Pick<Landing, 'item' | 'attempt' | 'submitted'>;
 
 /** Lands on the integration branch. A landing of the same item is replaced, and those after it land again. */
 export function landOnIntegration(repo: Repo, trunk: Trunk, work: Work, { restart = false } = {}): Landing {
-  if (restart && classify(repo, undefined).status === 'branch-missing') saveIntegration(repo, { v: 1, landings: [] });
-  const { tip, landings } = settleIntegration(repo, trunk, finishIntent(repo, readIntegration(repo)));
+  const forgets = restart && classify(repo, undefined).status === 'branch-missing';
+  const { tip, landings } = settleIntegration(
+    repo,
+    trunk,
+    forgets ? { v: 1, landings: [] } : finishIntent(repo, readIntegration(repo)),
+  );
   const state = classify(repo, tip);
   const found = state.found;
   // With nothing unmerged the branch restarts from the trunk, unless it has commits that only a person can have put there.

@@ -123,9 +123,9 @@ export function sweepEdit(opened: Opened): Changes {
   return changes;
 }
 
-/** Whether `text` has the answer, however its lines were wrapped or escaped. */
-export const mentions = (text: string, answer: string): boolean =>
-  oneLine(fromText(normalise(text))).includes(oneLine(fromText(answer)));
+/** How often `text` has the answer, however its lines were wrapped or escaped. */
+export const mentions = (text: string, answer: string): number =>
+  oneLine(fromText(normalise(text))).split(oneLine(fromText(answer))).length - 1;
 
 const holdsAnswer = (text: string, { question, answer }: Answer): boolean =>
   sections(text, APPLIED).some((section) => mentions(section, `${question}\n${answer}`));

@@ -1,14 +1,19 @@
 import { cli } from '../base/cli.ts';
 import type { Blocker } from '../base/refusal.ts';
+import { sections } from '../documents/markdown.ts';
 import type { Repo } from '../git/repo.ts';
+import { gitOrNo } from '../git/run.ts';
 import { mentions } from './edits.ts';
-import { type Entry, type Opened, openEntries, problemsOf } from './files.ts';
+import { APPLIED, type Entry, type Opened, openEntries, problemsOf } from './files.ts';
 import { isFinished, isTerminal, locate, roleOf } from './layout.ts';
+import type { Question } from './sidecar.ts';
 
 export interface Change {
   after: Opened;
   /** The item as each parent has it. A fault that any of them has is not this change's. */
   before: Opened[];
+  /** The item where several parents forked. */
+  fork?: Opened;
   /** Versions along the way whose answers must not be lost either. */
   between?: Opened[];
   /** The commit messages, where a deleted observation's answer is kept. */
@@ -29,23 +34,39 @@ export function readChanges(
   );
   const wanted = [...items.values()].flatMap((item) => [after, ...parents].map((at) => ({ item, at })));
   const opened = openEntries(repo, [...wanted, ...between]);
-  const changes = new Map<string, Required<Omit<Change, 'messages'>>>();
+  const changes = new Map<string, Change & { between: Opened[] }>();
   for (const [index, each] of opened.entries()) {
     const change = changes.get(each.item.entry);
     if (change) change[index < wanted.length ? 'before' : 'between'].push(each);
     else changes.set(each.item.entry, { after: each, before: [], between: [] });
   }
-  return [...changes.values()];
+  const at = parents.length > 1 && items.size > 0 && gitOrNo(repo, ['merge-base', '--octopus', ...parents]);
+  const forks = at
+    ? openEntries(
+        repo,
+        [...changes.values()].map(({ after: { item } }) => ({ item, at })),
+      )
+    : [];
+  return [...changes.values()].map((change, index) => ({ ...change, fork: forks[index] }));
 }
 
 /** The faults that a change brings into one item. */
-export function introducedFaults({ after, before, between = [], messages = '' }: Change): Blocker[] {
+export function introducedFaults({ after, before, fork, between = [], messages = '' }: Change): Blocker[] {
   const known = new Set(before.flatMap(faultsOf).map(({ reason }) => reason));
-  const kept = [messages, ...after.files.map(({ path }) => after.texts.get(path) ?? '')].join('\n');
+  const textOf = ({ files, texts }: Opened) => files.map(({ path }) => texts.get(path) ?? '').join('\n');
+  const kept = `${messages}\n${textOf(after)}`;
+  // A short answer may be in the item's text by chance, so only a new mention or an applied one counts.
+  const isKept = (answer: string) =>
+    sections(textOf(after), APPLIED).some((section) => mentions(section, answer)) ||
+    mentions(kept, answer) > Math.min(...before.map((each) => mentions(textOf(each), answer)));
+  const has = (opened: Opened | undefined, { id, answer }: Question) =>
+    opened?.sidecar?.questions?.some((each) => each.id === id && each.answer === answer);
   const stillThere = after.sidecar?.questions ?? [];
   const lost = [...before, ...between]
     .flatMap(({ sidecar }) => sidecar?.questions ?? [])
-    .filter(({ answer }) => answer && !after.sidecar?.problem && !mentions(kept, answer))
+    .filter(({ answer }) => answer && !after.sidecar?.problem && !isKept(answer))
+    // One side of a merge has already dealt with it.
+    .filter((question) => !has(fork, question) || before.every((each) => has(each, question)))
     // The human may reword an answer, and a later version of it may be the one that was applied.
     .filter(({ id }) => !stillThere.some((each) => each.id === id && each.answer))
     .filter(({ id, briefing }) => !between.length || !mentions(kept, `${id}: ${briefing.choice}`));

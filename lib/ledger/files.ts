@@ -1,9 +1,10 @@
+import { fingerprint } from '../base/ids.ts';
 import type { Item } from '../base/items.ts';
 import { LIMITS } from '../base/limits.ts';
 import { messageOf } from '../base/refusal.ts';
 import { clip, oneLine } from '../base/text.ts';
 import { gateField, listField, parseDocument, textField } from '../documents/front-matter.ts';
-import { sections } from '../documents/markdown.ts';
+import { fromText, sections } from '../documents/markdown.ts';
 import { readTexts } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { type Folder, locate, pathsOf } from './layout.ts';
@@ -21,6 +22,10 @@ export interface Facts {
   after?: string[];
   /** How many times answers were applied to it. */
   applied?: number;
+  /** The id of each question that those answered, once for each time. */
+  appliedTo?: string[];
+  /** Of a flagged item, a fingerprint of its body, which is all that a bare flag can be asking about. */
+  wording?: string;
   /** Only a sidecar has these. */
   questions?: Question[];
 }
@@ -35,6 +40,16 @@ export interface Entry {
 
 export const APPLIED = /^applied answers\b/i;
 
+/** The questions and answers in one section of applied answers. */
+export const appliedRows = (section: string): { id?: string; question: string; answer: string }[] =>
+  section
+    .split(/^### +/m)
+    .slice(1)
+    .map((row) => {
+      const [, id, question = '', answer = ''] = /^(?:(q\d+|flag): )?(.*)([\s\S]*)/.exec(row) ?? [];
+      return { id, question: fromText(question), answer: fromText(answer.trim()) };
+    });
+
 /** Never throws: a bad file is a fact too. Text past the size limit is passed as null. */
 export function readFacts(path: string, text: string | null): Facts {
   try {
@@ -43,13 +58,18 @@ export function readFacts(path: string, text: string | null): Facts {
     const document = parseDocument(text);
     const title = textField(document, 'title') ?? /^# +(.+)/m.exec(document.body)?.[1];
     const after = listField(document, path.startsWith('work/specs/') ? 'taskedAfter' : 'blockedBy');
+    const applied = sections(document.body, APPLIED);
+    const needsAnswers = gateField(document, 'needsAnswers') || undefined;
+    const appliedTo = applied.flatMap(appliedRows).flatMap(({ id }) => id ?? []);
     return {
       title: title && clip(oneLine(title), 200),
-      needsAnswers: gateField(document, 'needsAnswers') || undefined,
+      needsAnswers,
+      wording: needsAnswers && fingerprint(oneLine(document.body)),
       humanOnly: gateField(document, 'humanOnly') || undefined,
       triaged: !!textField(document, 'triaged') || undefined,
       after: after.length ? after : undefined,
-      applied: sections(document.body, APPLIED).length || undefined,
+      applied: applied.length || undefined,
+      appliedTo: appliedTo.length ? appliedTo : undefined,
     };
   } catch (error) {
     return { problem: messageOf(error) };

@@ -26,7 +26,8 @@ export function liveQuestions({ item, files, sidecar }: Entry): LiveQuestion[] {
   const bare = file?.needsAnswers && !settled ? [{ id: BARE, briefing: { title, choice, options: [] } }] : [];
   const questions: Question[] = sidecar?.questions?.length ? sidecar.questions : bare;
   return questions.map((question) => {
-    const asking = question.askedAt ?? file?.applied ?? 0;
+    const times = file?.appliedTo?.filter((id) => id === question.id).length ?? 0;
+    const asking = question.id === BARE ? `${file?.applied} ${file?.wording}` : (question.askedAt ?? times);
     return {
       ...question,
       item,

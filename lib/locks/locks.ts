@@ -22,27 +22,30 @@ export interface Lock {
 /** What a lock says of its holder. Another tool's lock may say less, or be unreadable and say nothing. */
 export type Holder = Partial<Record<'holder' | 'since' | 'attempt' | 'branch' | 'host', string>>;
 
-export const prefixOf = ({ settings }: Shared) =>
-  (settings.lockNamespace ?? 'refs/turnkeeper/lock').replace(/\/?$/, '/');
+const USUAL_PREFIX = 'refs/turnkeeper/lock/';
+
+export const prefixOf = ({ settings }: Shared): string => settings.lockNamespace?.replace(/\/?$/, '/') ?? USUAL_PREFIX;
 
 export const lockRef = (shared: Shared, item: Item): string => `${prefixOf(shared)}${item.entry}`;
 
-/** The locks that the arbiter holds, by entry. */
+/** The locks that the arbiter holds, by entry. Those taken before `lockNamespace` was set still count. */
 export function listLocks(repo: Repo, shared: Shared): Map<string, Lock> {
-  const prefix = prefixOf(shared);
   return new Map(
-    [...sharedRefs(repo, shared, prefix)].map(([ref, oid]) => {
-      const entry = ref.slice(prefix.length);
-      return [entry, { entry, item: itemOfEntry(entry), ref, oid }];
-    }),
+    [...new Set([USUAL_PREFIX, prefixOf(shared)])].flatMap((prefix) =>
+      [...sharedRefs(repo, shared, prefix)].map(([ref, oid]): [string, Lock] => {
+        const entry = ref.slice(prefix.length);
+        return [entry, { entry, item: itemOfEntry(entry), ref, oid }];
+      }),
+    ),
   );
 }
 
+export const lastListed = (repo: Repo): Map<string, string> => parseRefList(readText(contactFile(repo)) ?? '');
+
 /** The locks as this clone last saw them, for a hook that must not ask the arbiter. */
 export function lastSeenLocks(repo: Repo): Map<string, Lock> {
-  const seen = readText(contactFile(repo));
   const shared = localShared(repo);
-  return listLocks(repo, { ...shared, remoteRefs: arbiterOf(repo) ? parseRefList(seen ?? '') : undefined });
+  return listLocks(repo, { ...shared, remoteRefs: arbiterOf(repo) ? lastListed(repo) : undefined });
 }
 
 export async function readHolders(repo: Repo, { remote }: Pick<Shared, 'remote'>, oids: string[]): Promise<Holder[]> {
@@ -75,7 +78,9 @@ export function writeLockCommit(repo: Repo, item: Item, facts: Holder & { nonce:
 
 /** Deletes a lock under a lease on `oid`. One that is already gone counts as released. */
 export async function releaseLock(repo: Repo, shared: Shared, item: Item, oid: string): Promise<void> {
-  const [outcome] = await swapShared(repo, shared, [{ ref: lockRef(shared, item), from: oid, to: undefined }]);
+  const older = prefixOf(shared) === USUAL_PREFIX ? undefined : listLocks(repo, shared).get(item.entry);
+  const ref = older?.oid === oid ? older.ref : lockRef(shared, item);
+  const [outcome] = await swapShared(repo, shared, [{ ref, from: oid, to: undefined }]);
   if (outcome?.status === 'refused') throw arbiterRefused(shared.remote ?? '', `to release ${item.id}`, outcome.why);
   if (outcome?.status === 'lost' && outcome.found) throw await heldByAnother(repo, shared, item, outcome.found);
 }

@@ -7,7 +7,7 @@ import type { Item } from '../base/items.ts';
 import { type Blocker, isRefusal, messageOf, Refusal } from '../base/refusal.ts';
 import { itemKey, updateItem } from '../board/item-records.ts';
 import { readRecord } from '../board/store.ts';
-import { syncBoard } from '../board/sync.ts';
+import { syncBoard, trySync } from '../board/sync.ts';
 import type { Repo } from '../git/repo.ts';
 import { checkHandoff, roundOf } from '../handoff/check.ts';
 import { sealHandoff } from '../handoff/write.ts';
@@ -66,8 +66,8 @@ export async function settle(finished: Finished): Promise<Outcome> {
   // What was set aside is not on the branch, so the branch is not finished.
   const isFinished = attempt.report !== undefined && !rescued;
   const saved = { ...save(finished, ending.stoppedBy ?? (isFinished ? 'finished' : 'ended')), rescued };
-  if (attempt.state === 'ended')
-    return attempt.asked ? { outcome: 'asked', decision: attempt.asked, ...saved } : { outcome: 'released', ...saved };
+  if (attempt.state === 'ended' && attempt.asked) return { outcome: 'asked', decision: attempt.asked, ...saved };
+  if (attempt.state === 'ended') return { ...(await gaveUp(finished, attempt)), ...saved };
   if (ending.stoppedBy === 'interrupt') return { ...(await release(finished, { outcome: 'interrupted' })), ...saved };
   return { ...(isFinished ? await submit(finished) : await unfinished(finished, attempt)), ...saved };
 }
@@ -137,12 +137,33 @@ async function unfinished(finished: Finished, attempt: Attempt): Promise<Outcome
   const rejected = !['no-note', 'earlier-round'].includes(problem.reason);
   const outcome = ending.stoppedBy ? 'timed-out' : ending.exitCode === 0 ? 'no-outcome' : 'crashed';
   const message = `The agent ${describeEnding(ending)}, and recorded no outcome.${rejected ? ` Its note was rejected: ${problem.message}` : ''}`;
-  const failures = (readRecord(checkout, 'item', item.entry)?.failures ?? 0) + 1;
+  const failures = failuresWithThis(finished);
   // A crash holds no judgement, so there is nothing to ask until it has become a pattern.
   const failed: Outcome = { outcome, message, reason: rejected ? problem.reason : undefined };
   return failures < FAILURES_BEFORE_ASKING
     ? release(finished, failed, failures)
     : raise(finished, failed, `${failures} runs in a row failed`, message);
+}
+
+const failuresWithThis = ({ checkout, item }: Finished): number =>
+  (readRecord(checkout, 'item', item.entry)?.failures ?? 0) + 1;
+
+/** An agent that gives the item back with no note would be started on it again for ever, so that counts as a failure. */
+async function gaveUp(finished: Finished, attempt: Attempt): Promise<Outcome> {
+  const { checkout, item } = finished;
+  if (attempt.outcome !== 'released' || checkHandoff(checkout, roundOf(checkout, item, attempt)).blockers.length === 0)
+    return { outcome: 'released' };
+  const failures = failuresWithThis(finished);
+  updateItem(checkout, item, { failures: failures % FAILURES_BEFORE_ASKING });
+  await trySync(checkout, [itemKey(item)]);
+  if (failures < FAILURES_BEFORE_ASKING) return { outcome: 'released' };
+  const briefing = stuck(
+    item,
+    `${failures} runs in a row got nowhere`,
+    'The last agent gave the item back, and left no note.',
+  );
+  const { id } = await ask(checkout, `${item.entry.slice(0, 100)}-given-back`, { ...briefing, blocks: [item.id] });
+  return { outcome: 'released', decision: id };
 }
 
 async function release({ checkout, item, attemptId }: Finished, outcome: Outcome, failures = 0): Promise<Outcome> {

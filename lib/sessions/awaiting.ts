@@ -1,8 +1,10 @@
+import { statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Caller } from '../base/caller.ts';
 import { listFolder, removeFile, writeAtomic } from '../base/files.ts';
 import { fingerprint } from '../base/ids.ts';
-import { type Decision, type Ending, keyOf, refsOfKey, spareKey } from '../board/records.ts';
+import { endOf, keysOf, type Opening } from '../board/openings.ts';
+import { type Decision, refsOfKey } from '../board/records.ts';
 import { ofKind, readBoard } from '../board/store.ts';
 import type { Repo } from '../git/repo.ts';
 
@@ -16,7 +18,7 @@ const sessionMark = (session: string | undefined) => (session ? fingerprint(sess
 /** It stays the same when the clone is moved. */
 const checkoutName = ({ commonDir, gitDir }: Repo) => fingerprint(relative(commonDir, gitDir));
 
-type Marker = Record<'session' | 'checkout' | 'id' | 'uid', string>;
+type Marker = Opening & { session: string; checkout: string };
 
 const fileOf = (repo: Repo, { session, checkout, id, uid }: Marker) =>
   join(folder(repo), `v1 ${session} ${checkout} ${id} ${uid}`);
@@ -33,17 +35,19 @@ export function stopAwaiting(repo: Repo, uid: string, { session, agent }: Caller
   }
 }
 
-/** The keys under which what this checkout asked as `id` may now stand, the spare ones first. */
-export const keysAskedAs = (repo: Repo, id: string): string[] => [
-  ...markers(repo)
-    .filter((marker) => marker.id === id.toLowerCase() && marker.checkout === checkoutName(repo))
-    .map(({ uid }) => spareKey(id, uid)),
-  id,
-];
+/** The opening of `id` that the caller asked last, and has not heard the answer to. */
+export function ownOpening(repo: Repo, id: string, session: string | undefined): Opening | undefined {
+  const age = (marker: Marker) => statSync(fileOf(repo, marker), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  return markers(repo)
+    .filter((marker) => marker.id === id.toLowerCase() && isFor(marker, repo, session))
+    .sort((a, b) => age(b) - age(a))[0];
+}
 
-/** How one opening of a decision ended, if it has. */
-export const endingOf = ({ closed, earlier }: Decision, uid: string): Ending | undefined =>
-  [closed, ...earlier].find((ending) => ending?.uid === uid);
+/** Forgets every opening of `id` that the caller asked. */
+export function heardAll(repo: Repo, id: string, session: string | undefined): void {
+  for (const marker of markers(repo))
+    if (marker.id === id.toLowerCase() && isFor(marker, repo, session)) removeFile(fileOf(repo, marker));
+}
 
 /**
  * The closed decisions that this session has not heard about. `tell` marks one as heard. At its start, a session also
@@ -56,13 +60,9 @@ export function untoldAnswers(repo: Repo, session: string, open: { uid?: string 
   const wanted = markers(repo).filter((marker) => !isOpen.has(marker.uid) && isWanted(marker));
   if (wanted.length === 0) return [];
   const openings = [...new Map(wanted.map((marker) => [marker.uid, marker])).values()].slice(0, 50);
-  const keys = openings.flatMap(({ id, uid }) => [id, spareKey(id, uid)].map((each) => keyOf('decision', each)));
-  const decisions = ofKind(readBoard(repo, keys.flatMap(refsOfKey)), 'decision');
+  const decisions = ofKind(readBoard(repo, openings.flatMap(keysOf).flatMap(refsOfKey)), 'decision');
   return openings.flatMap(({ id, uid }) => {
-    const own = decisions.find((each) => each.uid === uid || endingOf(each, uid));
-    // An opening that is nowhere was merged into its twin.
-    const decision = own ?? decisions.find((each) => each.id.toLowerCase() === id);
-    const closed = own ? endingOf(own, uid) : decision?.closed;
+    const decision = endOf({ id, uid }, decisions);
     const tell = (): boolean => {
       const mine = wanted.filter((marker) => marker.uid === uid);
       // The session that asked may still be alive, so its own marker stays, for it alone.
@@ -70,7 +70,7 @@ export function untoldAnswers(repo: Repo, session: string, open: { uid?: string 
         writeAtomic(fileOf(repo, { ...marker, checkout: 'told' }), '');
       return mine.filter((marker) => removeFile(fileOf(repo, marker))).length > 0;
     };
-    return decision && closed ? { decision: { id: decision.id, closed }, tell } : [];
+    return decision ? { decision, tell } : [];
   });
 }
 

@@ -13,7 +13,7 @@ export const refsOf = (name: string): [string, string] => [`refs/heads/${name}`,
 export interface Naming {
   name: string;
   /** Who says so. A guess holds only until the main checkout changes branch, so writers record it. */
-  by: 'settings' | 'refs' | 'record' | 'guess';
+  by: 'settings' | 'refs' | 'guess';
 }
 
 /** Which branch is the trunk. `load` adds refs to those that are listed. */
@@ -30,19 +30,25 @@ export function nameTrunk(repo: Repo, refs: Map<string, Ref>, load: (names: stri
     return hasMoved ? 'main' : name;
   };
   const found =
-    [...refs.keys()].find((name) => name.startsWith(FETCHED))?.slice(`${FETCHED}heads/`.length) ||
-    headOf('origin') ||
-    headOf(cloneFacts(repo).onlyRemote) ||
-    USUAL.find((name) => refsOf(name).some((ref) => refs.has(ref)));
+    [...refs.keys()].find((name) => name.startsWith(FETCHED))?.slice(`${FETCHED}heads/`.length) || headOf('origin');
   if (found) return { name: found, by: 'refs' };
-  const { recordedTrunk } = cloneFacts(repo);
-  return recordedTrunk ? { name: recordedTrunk, by: 'record' } : { name: guessTrunk(repo), by: 'guess' };
+  const { onlyRemote, recordedTrunk } = cloneFacts(repo);
+  if (recordedTrunk) load(refsOf(recordedTrunk));
+  const isThere = (name = '') => refsOf(name).some((ref) => refs.has(ref));
+  const known = headOf(onlyRemote) || [recordedTrunk, ...USUAL].find(isThere);
+  if (known) return { name: known, by: 'refs' };
+  return recordedTrunk ? { name: recordedTrunk, by: 'refs' } : { name: guessTrunk(repo), by: 'guess' };
 }
 
-/** With no usual name and no word from a remote, the main checkout's branch is the best witness. */
+/** With no usual name and no word from a remote, a likely name will do, or else the main checkout's branch. */
 export function guessTrunk(repo: Repo): string {
-  const configured = gitConfig(repo, 'init.defaultbranch');
-  if (configured && listRefs(repo, [`refs/heads/${configured}`]).size) return configured;
+  const likely = [gitConfig(repo, 'init.defaultbranch') ?? [], 'trunk', 'develop'].flat();
+  const there = listRefs(
+    repo,
+    likely.map((name) => `refs/heads/${name}`),
+  );
+  const found = likely.find((name) => there.has(`refs/heads/${name}`));
+  if (found) return found;
   const current = currentBranch({ cwd: repo.commonDir, env: repo.env });
   return current && !/^(work|turnkeeper)\//.test(current) ? current : 'main';
 }

@@ -33,7 +33,7 @@ export function namedTrunk(repo: Repo): string | undefined {
 /** The settings on the trunk, so that every checkout agrees and a work branch cannot choose its own `verify`. */
 export function readSettings(repo: Repo, trunkTip: string | undefined): Settings {
   const text = trunkTip && settingsAt(repo, trunkTip);
-  return text === undefined ? { ...parseSettings(checkoutText(repo)), verify: undefined } : parseSettings(text);
+  return text === undefined ? { rebuildable: parseSettings(checkoutText(repo)).rebuildable } : parseSettings(text);
 }
 
 /** Only the absence of settings is cached, so that no file but the trunk's can name the command that `verify` runs. */

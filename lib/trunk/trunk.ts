@@ -13,7 +13,7 @@ export interface Trunk extends Naming {
   tip: string | undefined;
   /** Every commit that counts as the trunk: the arbiter's copy, the local branch, its remote-tracking ref. */
   tips: string[];
-  /** Those that everyone who shares the locks can see. With an arbiter, the local branch is not one. */
+  /** Those that everyone who shares the locks can see. With an arbiter, that is its copy alone. */
   published: string[];
   local: string | undefined;
   /** The remote-tracking ref that the local branch follows. */
@@ -60,14 +60,16 @@ export function readTrunk(
   const followed = upstream && tracked && (!local || (!fetched && isBehind(repo, local, tracked)));
   const tips = distinct(fetched, local, tracked);
   if (tips.length === 0) requireUnborn(repo, naming);
-  const published = fetched ? distinct(fetched, tracked) : tips;
+  const published = fetched ? [fetched] : tips;
   return { ...naming, tip: fetched ?? (followed ? tracked : local), tips, published, local, upstream };
 }
 
 /** Records the trunk's name if it is a guess, or if the recorded branch is gone. Gives the name when it does. */
 export function pinTrunk(repo: Repo, trunk = quietly(() => readTrunk(repo))): string | undefined {
-  const name = trunk ? trunk.by === 'guess' && trunk.name : cloneFacts(repo).recordedTrunk && guessTrunk(repo);
-  if (!name || listRefs(repo, [`refs/heads/${name}`]).size === 0) return undefined;
+  const exists = (branch: string) => listRefs(repo, [`refs/heads/${branch}`]).size > 0;
+  const recorded = trunk ? undefined : cloneFacts(repo).recordedTrunk;
+  const name = trunk?.by === 'guess' ? trunk.name : recorded && !exists(recorded) && guessTrunk(repo);
+  if (!name || !exists(name)) return undefined;
   setGitConfig(repo, RECORDED_TRUNK, name);
   return name;
 }
@@ -76,7 +78,11 @@ export function pinTrunk(repo: Repo, trunk = quietly(() => readTrunk(repo))): st
 function requireUnborn(repo: Repo, { name, by }: Naming): void {
   soundRefs(repo, refsOf(name));
   if (listRefs(repo, ['refs/heads/']).size === 0) return;
-  if (by === 'settings') throw unreadable(SETTINGS_FILE, `its "trunk" is ${name}, and this clone has no such branch`);
+  if (by === 'settings')
+    throw unreadable(
+      SETTINGS_FILE,
+      `its "trunk" is ${name}, and this clone has no such branch. If a remote has it, run: git fetch origin ${name}:${name}`,
+    );
   const mend = `Name it as "trunk" in ${SETTINGS_FILE}, or switch the main checkout to it and run ${cli('init')}`;
   throw unreadable('the trunk', `this clone has no branch ${name}. ${mend}`);
 }

@@ -1,8 +1,6 @@
-import { join } from 'node:path';
 import { localShared, readShared } from '../arbiter/shared.ts';
 import { type TrunkWrite, writeTrunk } from '../arbiter/write-trunk.ts';
 import { cli } from '../base/cli.ts';
-import { readText, writeAtomic } from '../base/files.ts';
 import type { Item } from '../base/items.ts';
 import { isRefusal, messageOf, Refusal } from '../base/refusal.ts';
 import { clip } from '../base/text.ts';
@@ -12,19 +10,16 @@ import type { Answer } from '../board/records.ts';
 import { changeBoard, readRecord } from '../board/store.ts';
 import { buildCommit, type Changes } from '../git/commits.ts';
 import { gitConfig, type Repo } from '../git/repo.ts';
-import { NO_HOOKS, tryGit } from '../git/run.ts';
 import { commitHere } from '../git/worktrees.ts';
 import { applyEdit, cancelEdit, fileOf } from '../ledger/edits.ts';
 import { type Opened, openEntry } from '../ledger/files.ts';
-import { sidecarPath } from '../ledger/layout.ts';
 import { type LiveQuestion, liveQuestions, pendingQuestions } from '../ledger/questions.ts';
-import { parseSidecar, type Question } from '../ledger/sidecar.ts';
 import { listLocks } from '../locks/locks.ts';
 import { whoCalls } from '../sessions/sessions.ts';
 import { type Answered, type Reply, wordsOf } from './reply.ts';
+import { noAnswer, type Said, setAside, typedAnswers } from './typed-answers.ts';
 
 type View = Awaited<ReturnType<typeof viewItem>>;
-type Said = Pick<Question, 'briefing'> & { key?: string; answer: string };
 
 const CANCELS = /^(yes,? )?(cancel|drop|abandon)( (it|this|(the|this) (task|item|spec)))?\W*$/i;
 
@@ -49,38 +44,47 @@ export async function answerItem(
   if (!view || !opened) return undefined;
   if (opened.sidecar?.problem) fileOf(opened);
   const onBoard = readRecord(repo, 'item', item.entry)?.answers ?? [];
-  const said = reply.apply
-    ? typedAnswers(repo, opened)
-    : spokenAnswer(repo, pendingQuestions(opened, onBoard), questionId, reply);
-  const [first] = said;
+  const typed = reply.apply ? typedAnswers(repo, opened) : [];
+  // No `complete` will come for an observation or a tasked spec, so what the board holds for them is applied by hand.
+  const fromBoard = reply.apply && typed.length === 0;
+  const said = fromBoard
+    ? liveQuestions(opened).flatMap((each) =>
+        onBoard.filter(({ key }) => key === each.key).map(({ answer }) => ({ ...each, answer })),
+      )
+    : reply.apply
+      ? typed
+      : spokenAnswer(repo, pendingQuestions(opened, onBoard), questionId, reply);
+  const [first, ...more] = said;
+  if (!first && reply.apply) throw noAnswer(opened);
   if (!first) return undefined;
   const cancel = reply.cancel || (reply.option !== undefined && CANCELS.test(first.answer));
-  if (!cancel && !reply.keep) requireNoDoubt(item, said);
+  if (!cancel && !reply.keep && !fromBoard) requireNoDoubt(item, said);
 
   const given = said.flatMap(({ key, briefing, answer }): Answer[] =>
     key ? [{ key, question: briefing.choice, answer, at: now() }] : [],
   );
   const toBoard = () => changeBoard(repo, (board) => given.map((answer) => addAnswer(board, item, answer)));
-  if (reply.apply) setAside(repo, opened, toBoard);
+  if (typed.length) setAside(repo, opened, toBoard);
   const edit = (at: Opened) =>
     cancel ? cancelEdit(at, clip(first.answer, 300), [...given, ...onBoard]) : applyEdit(at, [...given, ...onBoard]);
   const subject = `advance: ${cancel ? 'cancel' : 'resolve'} ${item.id} (by ${gitConfig(repo, 'user.name') ?? 'the human'})`;
   const message = [subject, ...said.map(({ briefing, answer }) => `${briefing.choice}\n${answer}`)].join('\n\n');
   const written = opened.files.length > 0 && (await editTrunk(repo, view, edit, message)).status !== 'unwritable';
   // The board can lift a gate. It cannot move a file, or speak for an item that is already finished.
-  const onBranch = !written && opened.files.length > 0 && (cancel || given.length === 0);
+  const onBranch = !written && opened.files.length > 0 && (cancel || fromBoard || given.length === 0);
   if (onBranch) commitHere(repo, edit(openEntry(repo, item, 'HEAD')), message);
   else if (!written) toBoard();
   const status = cancel ? 'cancelled' : reply.withdraw ? 'withdrawn' : 'answered';
   const where = written ? 'ledger' : onBranch ? 'branch' : 'board';
-  return { status, id: item.id, key: first.key, question: first.briefing.choice, answer: first.answer, where };
+  const told = ({ key, briefing, answer }: Said) => ({ key, question: briefing.choice, answer });
+  return { status, id: item.id, ...told(first), ...(more.length > 0 && { others: more.map(told) }), where };
 }
 
 /** Carries an answer into the item that will act on it. While that item is being worked on, `complete` writes it in. */
 export async function routeAnswer(
   repo: Repo,
   item: Item,
-  { key = now(), question = '', answer }: Answered,
+  { key = now(), question = '', answer }: Pick<Answered, 'key' | 'question' | 'answer'>,
 ): Promise<void> {
   if (!answer) return;
   const routed = { key, question, answer, at: now() };
@@ -126,37 +130,6 @@ function spokenAnswer(repo: Repo, pending: LiveQuestion[], id: string | undefine
       answer: bare ? 'Cancel it.' : (wordsOf(question.briefing, reply).answer ?? 'The question was withdrawn.'),
     },
   ];
-}
-
-/** Answers typed into the sidecar, on the trunk or in this checkout's copy. */
-function typedAnswers(repo: Repo, opened: Opened): Said[] {
-  const path = sidecarPath(opened.item);
-  const text = repo.root && readText(join(repo.root, path));
-  let local: Question[];
-  try {
-    local = text ? parseSidecar(text) : [];
-  } catch (error) {
-    throw new Refusal({ reason: 'broken-file', message: `Cannot read ${path}: ${messageOf(error)}.`, source: path });
-  }
-  const live = liveQuestions(opened);
-  const said = (opened.sidecar?.questions ?? []).flatMap(({ id, briefing, answer: committed }) => {
-    const answer =
-      local.find((each) => each.id === id && each.briefing.choice === briefing.choice)?.answer ?? committed;
-    const key = live.find((each) => each.id === id)?.key ?? (answer === committed ? undefined : id);
-    return answer === undefined ? [] : { key, briefing, answer };
-  });
-  if (said.length) return said;
-  throw new Refusal({ reason: 'no-answer', message: `No answer is typed into ${path}.`, next: cli('attention') });
-}
-
-/** An uncommitted sidecar would be in the way of the commit that deletes it. Its answers and a copy are kept first. */
-function setAside(repo: Repo, { item }: Opened, keepAnswers: () => void): void {
-  const path = sidecarPath(item);
-  const text = repo.root && readText(join(repo.root, path));
-  if (!text || text === openEntry(repo, item, 'HEAD').texts.get(path)) return;
-  keepAnswers();
-  writeAtomic(join(repo.stateDir, 'typed', `${item.entry}.${Date.now()}.md`), text);
-  tryGit(repo, [...NO_HOOKS, 'checkout', '--quiet', 'HEAD', '--', `:(literal)${path}`]);
 }
 
 /** Prose never cancels an item. Where it seems to want to, the human is asked which they meant. */

@@ -8,6 +8,7 @@ import { readBoard, readRecord } from '../board/store.ts';
 import { trySync } from '../board/sync.ts';
 import { gitConfig, type Repo } from '../git/repo.ts';
 import { byItem } from '../ledger/gates.ts';
+import { isFinished } from '../ledger/layout.ts';
 import { requireWritable } from '../outbox/outbox.ts';
 import { stopAwaiting } from '../sessions/awaiting.ts';
 import { clearPrompt } from '../sessions/prompts.ts';
@@ -37,10 +38,14 @@ export async function answer(repo: Repo, target: string, reply: Reply): Promise<
     ...[item, routedTo].flatMap((each) => (each ? itemKey(each) : [])),
   ];
   const offline = await trySync(repo, keys);
-  if (routedTo && routedTo.type !== 'issue' && !(await viewItem(repo, routedTo)).opened?.files.length) {
+  if (
+    routedTo &&
+    routedTo.type !== 'issue' &&
+    !(await viewItem(repo, routedTo)).opened?.files.some(({ folder }) => !isFinished(folder))
+  ) {
     throw new Refusal({
       reason: 'no-item',
-      message: `The trunk has no ${routedTo.id} to route the answer to.`,
+      message: `The trunk has no unfinished ${routedTo.id} to route the answer to.`,
       next: cli('item list'),
     });
   }
@@ -67,7 +72,7 @@ export async function answer(repo: Repo, target: string, reply: Reply): Promise<
       where: 'board',
     };
   }
-  if (routedTo) await routeAnswer(repo, routedTo, answered);
+  if (routedTo) for (const each of [answered, ...(answered.others ?? [])]) await routeAnswer(repo, routedTo, each);
   const unsent = offline ?? (await trySync(repo, keys));
   // Another machine may have answered first. Both answers are kept, and that one stands.
   const standing =

@@ -2,53 +2,84 @@ import { readAttention } from '../attention/attention.ts';
 import { itemsOf } from '../attention/items.ts';
 import { changes } from '../attention/watch.ts';
 import { cli } from '../base/cli.ts';
-import { isSlug, tryItem } from '../base/items.ts';
-import { Refusal } from '../base/refusal.ts';
-import { type Decision, keyOf } from '../board/records.ts';
-import { readRecord } from '../board/store.ts';
+import { quietly } from '../base/files.ts';
+import { type Item, isSlug, tryItem } from '../base/items.ts';
+import { Refusal, type Unreadable } from '../base/refusal.ts';
+import { endOf, keysOf } from '../board/openings.ts';
+import { keyOf, refsOfKey } from '../board/records.ts';
+import { ofKind, readBoard, readRecord } from '../board/store.ts';
 import type { Repo } from '../git/repo.ts';
-import { endingOf, keysAskedAs } from '../sessions/awaiting.ts';
+import { checkoutRoots } from '../git/worktrees.ts';
+import { openEntry } from '../ledger/files.ts';
+import { liveQuestions } from '../ledger/questions.ts';
+import { readOutboxes } from '../outbox/outbox.ts';
+import { unreadable } from '../records/json.ts';
+import { heardAll, ownOpening } from '../sessions/awaiting.ts';
+import { whoCalls } from '../sessions/sessions.ts';
 import { readTrunk } from '../trunk/trunk.ts';
-import { answersTo } from './brief.ts';
+import { answersTo, appliedAnswers, itemText } from './brief.ts';
 import type { Answered } from './reply.ts';
 
 /** Sleeps until a decision is closed, here or on the arbiter. `target` is whatever `answer` takes. */
 export async function awaitDecision(repo: Repo, target: string, timeout = Number.POSITIVE_INFINITY): Promise<Answered> {
-  const item = tryItem(target.replace(/#(q\d+|flag)$/, ''));
+  const [name = '', questionId] = target.split('#');
+  const item = tryItem(name);
+  let outage: Unreadable | undefined;
   const end = Date.now() + timeout;
-  const ids = isSlug(target) ? keysAskedAs(repo, target) : [];
-  // The key may be closed and opened again for another question between two looks.
-  let seen: Decision | undefined;
+  const { session } = whoCalls(repo);
+  const isKey = isSlug(target);
+  // What is awaited is the caller's own question, or else the first one seen under the key.
+  let opening = isKey ? ownOpening(repo, target, session) : undefined;
   for await (const problem of changes(
     repo,
     end,
-    ids.map((id) => keyOf('decision', id)),
+    opening ? keysOf(opening) : isKey ? [keyOf('decision', target)] : [],
   )) {
-    const decision = ids.map((id) => readRecord(repo, 'decision', id)).find(Boolean);
-    seen ??= decision;
-    const closed = decision && ((seen && endingOf(decision, seen.uid)) ?? decision.closed);
-    if (decision && closed) {
-      const { how, question, answer } = closed;
-      return { status: how === 'answered' ? 'answered' : 'withdrawn', id: decision.id, question, answer };
+    const posted = readOutboxes(repo, checkoutRoots(repo), []);
+    if (posted.some(({ entry }) => entry.kind === 'ask' && entry.id.toLowerCase() === target.toLowerCase())) {
+      opening = undefined;
+      continue;
     }
+    const decision = isKey ? readRecord(repo, 'decision', target) : undefined;
+    opening ??= decision;
+    const ended = opening && endOf(opening, ofKind(readBoard(repo, keysOf(opening).flatMap(refsOfKey)), 'decision'));
+    if (ended) {
+      quietly(() => heardAll(repo, target, session));
+      const { how, question, answer } = ended.closed;
+      return { status: how === 'answered' ? 'answered' : 'withdrawn', id: ended.id, question, answer };
+    }
+    outage = problem;
     if (decision || problem) continue;
-    const attention = readAttention(repo);
-    const isOpen = itemsOf(attention, 'decision').some(
-      ({ id, blocks }) => id === target || (item && blocks.includes(item.id)),
-    );
-    if (isOpen || attention.status === 'unknown') continue;
-    const last =
-      item && answersTo(repo, item, readRecord(repo, 'item', item.entry)?.answers ?? [], readTrunk(repo).tip).at(-1);
-    if (last) return { status: 'answered', id: target, ...last };
+    const last = item && itemAnswer(repo, item, questionId?.toLowerCase());
+    if (last === 'open' || (!last && readAttention(repo).status === 'unknown')) continue;
+    if (last) return { status: 'answered', id: target, question: last.question, answer: last.answer };
     throw new Refusal({
       reason: 'not-found',
       message: `No decision is called ${target}.`,
       next: cli('attention --brief'),
     });
   }
+  if (outage) throw unreadable(outage.source, outage.problem);
   throw new Refusal({
     reason: 'timeout',
     message: `${target} was not answered in time. It is still open.`,
     next: cli(`wait --on ${target}`),
   });
+}
+
+/** The answer to one question of an item, or the item's latest once nothing about it is open. */
+function itemAnswer(
+  repo: Repo,
+  item: Item,
+  id: string | undefined,
+): Pick<Answered, 'question' | 'answer'> | 'open' | undefined {
+  const attention = readAttention(repo);
+  const isGated = itemsOf(attention, 'decision').some(({ blocks }) => blocks.includes(item.id));
+  if (attention.status === 'unknown' || (isGated && !id)) return 'open';
+  const [{ tip }, onBoard] = [readTrunk(repo), readRecord(repo, 'item', item.entry)?.answers ?? []];
+  const live = (tip ? liveQuestions(openEntry(repo, item, tip)) : []).findLast((each) => !id || each.id === id);
+  if (live?.answer !== undefined) return { question: live.briefing.choice, answer: live.answer };
+  if (!id) return answersTo(repo, item, onBoard, tip).at(-1);
+  if (live) return onBoard.find(({ key }) => key === live.key) ?? 'open';
+  return appliedAnswers(tip ? itemText(repo, item, tip) : '').findLast((each) => each.id === id);
 }

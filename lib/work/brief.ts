@@ -2,10 +2,10 @@ import { type Attempt, itemOfAttempt } from '../attempts/attempts.ts';
 import type { Item } from '../base/items.ts';
 import { clip, joined } from '../base/text.ts';
 import type { Answer } from '../board/records.ts';
-import { fromText, sections } from '../documents/markdown.ts';
+import { sections } from '../documents/markdown.ts';
 import type { Repo } from '../git/repo.ts';
 import { describeHandoff, type Shown, showHandoff } from '../handoff/show.ts';
-import { APPLIED, openEntry } from '../ledger/files.ts';
+import { APPLIED, appliedRows, openEntry } from '../ledger/files.ts';
 
 /** What earlier attempts and the human have left for this one. */
 export interface Inheritance {
@@ -26,23 +26,21 @@ export function inheritance(
   return { answers: answersTo(repo, item, onBoard, trunkTip), handoff: shown?.note ? shown : undefined };
 }
 
+/** The answers to an item, oldest first. */
 export function answersTo(
   repo: Repo,
   item: Item,
   onBoard: Answer[],
   trunkTip: string | undefined,
 ): Inheritance['answers'] {
-  const applied = sections(trunkTip ? itemText(repo, item, trunkTip) : '', APPLIED)
-    .flatMap((section) => section.split(/^### +(?:(?:q\d+|flag): )?/m).slice(1))
-    .map((row) => ({
-      question: fromText(row.split('\n', 1)[0] ?? ''),
-      answer: fromText(row.replace(/^.*/, '').trim()),
-    }));
+  const applied = appliedAnswers(trunkTip ? itemText(repo, item, trunkTip) : '');
   const unwritten = onBoard.filter(
     ({ answer, question }) => !applied.some((each) => each.answer === answer && each.question === question),
   );
-  return [...applied, ...unwritten.map(({ question, answer }) => ({ question, answer }))];
+  return [...applied, ...unwritten].map(({ question, answer }) => ({ question, answer }));
 }
+
+export const appliedAnswers = (text: string) => sections(text, APPLIED).flatMap(appliedRows);
 
 export function describeInheritance({ answers, handoff }: Inheritance, limit = Number.POSITIVE_INFINITY): string {
   const rows = answers

@@ -3,6 +3,7 @@ import { cli } from '../base/cli.ts';
 import { type Item, type ItemType, itemOf, parseItem } from '../base/items.ts';
 import { Refusal, type Unreadable, usageError } from '../base/refusal.ts';
 import { clip, joined, normalise, oneLine } from '../base/text.ts';
+import { readRecord } from '../board/store.ts';
 import { fieldLine } from '../documents/front-matter.ts';
 import type { Changes } from '../git/commits.ts';
 import { diffTrees } from '../git/objects.ts';
@@ -81,6 +82,7 @@ export function cancelItem(repo: Repo, item: Item, reason = 'cancelled'): ItemCh
   const opened = openEntry(repo, item, 'HEAD');
   const { folder } = fileOf(opened);
   if (isTerminal(folder)) throw wrongFolder(item, folder);
+  const onBoard = readRecord(repo, 'item', item.entry)?.answers ?? [];
   // A deleted observation leaves nothing but this message.
   const answers = (opened.sidecar?.questions ?? []).map(
     ({ briefing, answer, draft }) => (answer ?? draft) && `${briefing.choice}\n${answer ?? draft}`,
@@ -89,8 +91,11 @@ export function cancelItem(repo: Repo, item: Item, reason = 'cancelled'): ItemCh
     repo,
     item,
     'cancelled',
-    cancelEdit(opened, clip(reason, 300)),
-    joined([`Cancel ${item.id}`, reason, ...answers], '\n\n'),
+    cancelEdit(opened, clip(reason, 300), onBoard),
+    joined(
+      [`Cancel ${item.id}`, reason, ...answers, ...onBoard.map(({ question, answer }) => `${question}\n${answer}`)],
+      '\n\n',
+    ),
   );
 }
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { actingAttempt } from '../attempts/attempts.ts';
+import { actingAttempt, saveAttempt } from '../attempts/attempts.ts';
 import { quietly, removeFile } from '../base/files.ts';
 import { parseItem } from '../base/items.ts';
 import { withMutex } from '../base/mutex.ts';
@@ -57,7 +57,8 @@ function carryOut(checkout: Repo, { entry }: Posted): void {
     const attempt = actingAttempt(checkout, item);
     if (!attempt || attempt.state === 'review') throw new Refusal(notHolder(item));
     if (entry.kind === 'handoff') writeHandoff(checkout, findRound(checkout, item), checkedHandoff(entry));
-    else if (attempt.state === 'ended') throw new Refusal(notHolder(item));
+    // It was requeued first, which saved the work. The report is kept with the attempt.
+    else if (attempt.state === 'ended') saveAttempt(checkout, { ...attempt, report: entry.report });
     else reportFinished(checkout, attempt, entry.report);
   }
 }

@@ -24,6 +24,8 @@ export interface Answered {
   key?: string;
   question?: string;
   answer?: string;
+  /** The rest, when `apply` found several answers. */
+  others?: Pick<Answered, 'key' | 'question' | 'answer'>[];
   /** `branch` is a commit on the current branch, where the trunk cannot be written. */
   where?: 'board' | 'ledger' | 'branch';
   unsent?: string;

@@ -2,6 +2,7 @@ import { fetchObjects, type Shared, swapShared } from '../arbiter/shared.ts';
 import { writeTrunk } from '../arbiter/write-trunk.ts';
 import { listAttempts } from '../attempts/attempts.ts';
 import { endAttempt, forgetUnfinished } from '../attempts/end.ts';
+import { cli } from '../base/cli.ts';
 import type { Item } from '../base/items.ts';
 import { messageOf, type Unreadable } from '../base/refusal.ts';
 import { itemKey, patchItem } from '../board/item-records.ts';
@@ -109,7 +110,10 @@ export async function finishedLocks(
     submissions.flatMap(({ head, base }) => [`${head}^{tree}`, `${base}^{tree}`]),
   );
   for (const { item, head } of submissions.filter((_, index) => !trees[2 * index]))
-    unreadable.push({ source: `the submission of ${item.id}`, problem: `its commit ${head} cannot be found` });
+    unreadable.push({
+      source: `the submission of ${item.id}`,
+      problem: `its commit ${head} is not here. Sweep in the clone that made it, or run ${cli(`requeue ${item.id}`)}`,
+    });
   const nonEmpty = submissions.filter((_, index) => trees[2 * index] && trees[2 * index] !== trees[2 * index + 1]);
   const carriers = nonEmpty.length
     ? findCarriers(

@@ -3,19 +3,24 @@ import { pullBoard, type Synced, syncBoard } from '../board/sync.ts';
 import type { Repo } from '../git/repo.ts';
 import { requireWritable } from '../outbox/outbox.ts';
 import { arbiterOf } from '../trunk/arbiter.ts';
-import { readSharedToWrite } from './carry-locks.ts';
+import { carryLocks } from './carry-locks.ts';
 import { publishOutboxes } from './outboxes.ts';
 
 /** Publishes the outboxes, exchanges the board with the arbiter, and refreshes this clone's copy of the trunk. */
-export async function sync(repo: Repo, { receiveOnly = false } = {}): Promise<Synced & { published: number }> {
+export async function sync(
+  repo: Repo,
+  { receiveOnly = false } = {},
+): Promise<Synced & { published: number; lost: string[] }> {
   requireWritable(repo);
   const { published, stuck } = receiveOnly ? { published: 0, stuck: [] } : await publishOutboxes(repo);
   const remote = arbiterOf(repo);
-  const listing = remote ? (await (receiveOnly ? readShared : readSharedToWrite)(repo)).remoteRefs : undefined;
+  const shared = remote ? await readShared(repo) : undefined;
+  const lost = shared && !receiveOnly ? await carryLocks(repo, shared) : [];
+  const listing = shared?.remoteRefs;
   if (receiveOnly && remote && listing) {
     const { received, unreadable } = await pullBoard(repo, remote, listing);
-    return { status: 'synced', received, sent: 0, published, unreadable };
+    return { status: 'synced', received, sent: 0, published, lost, unreadable };
   }
   const synced = await syncBoard(repo, 'all', listing);
-  return { ...synced, published, unreadable: [...stuck, ...synced.unreadable] };
+  return { ...synced, published, lost, unreadable: [...stuck, ...synced.unreadable] };
 }

@@ -70,7 +70,7 @@ test('an agent whose question was given a spare key hears the answer to that one
   const [, spare] = ids(clones[1]);
   clones[1].ok('answer', 'db', 'Use the cluster');
   clones[1].ok('answer', spare, 'Purple');
-  expect(agent.shell.ok('wait', '--on', 'db').answer).toBe('Purple');
+
   // Without an arbiter the hook starts no sync that could outlive this test.
   clones[1].git('config', '--unset', 'turnkeeper.arbiter');
   expect(agent.prompt()).toBe(`The human answered ${spare} ("${LOGO.choice}"): Purple`);
@@ -91,4 +91,14 @@ test('an answer, which may begin with a dash, reaches a new session after the cl
   renameSync(repo.path, moved.path);
   moved.ok('answer', 'db', '- the cluster');
   expect(session(moved, 'two').start()).toContain(': - the cluster');
+});
+
+test("wait --on gives the caller's own latest question its answer, and no other", () => {
+  const { clones } = newClones();
+  const [a, b] = clones;
+  apart(clones, () => [a.ok('ask', 'db', ...flags(DB)), b.ok('ask', 'db', ...flags(LOGO))]);
+  const wait = (clone) => clone.tk('wait', '--on', 'db', '--timeout', '0.1s', '--json').json.answer;
+  for (const [index, id] of ids(a).entries()) a.ok('answer', id, `Answer ${index}`);
+  a.ok('ask', 'db', ...flags(OTHER));
+  expect([wait(a), wait(b), wait(b)]).toEqual([undefined, 'Answer 1', undefined]);
 });

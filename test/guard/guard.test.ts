@@ -61,3 +61,11 @@ test('a command that cannot concern us starts no Node, whatever the folder is ca
   };
   expect(['npm run format -- digital.ts', 'git status'].map(startsNode)).toEqual([false, true]);
 });
+
+test('git clean, forced twice, may not take a worktree inside the checkout', () => {
+  const repo = newRepo();
+  claimed(repo, 'issue:1', '.claude/worktrees/one').write({ draft: 'x' });
+  expect(
+    ['git clean -ffdx', 'git clean -fdx', 'git clean -ffdx src'].map((each) => repo.tk('guard', each).code),
+  ).toEqual([1, 0, 0]);
+});

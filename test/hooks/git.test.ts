@@ -96,3 +96,30 @@ test('pre-commit prints one line for undelivered decisions, and is silent otherw
     stderr: expect.stringMatching(/^turnkeeper: .*1 decision.*\n$/),
   });
 });
+
+test('a short answer is not kept by a word that the item already had', () => {
+  const files = {
+    'work/tasks/ready/q.md': `${FLAG}Take note.\n`,
+    'work/questions/task-q.md': sidecar('task:q', question(1, 'Which?', 'no')),
+  };
+  const repo = installed('none', withTasks([], files));
+  repo.git('rm', '-q', 'work/questions/task-q.md');
+  expect(repo.run('git', ['commit', '-m', 'x']).stderr).toContain('answer-lost');
+});
+
+test('a merge is not blamed for an answer that the other side applied and then reworded', () => {
+  const repo = installed('none', withTasks([], START));
+  const side = repo.worktree('side');
+  side.commit({ more: 'x' });
+  repo.ok('answer', 'q', '--apply');
+  repo.commit({ 'work/tasks/ready/q.md': task() });
+  side.git('merge', '--no-commit', 'main');
+  expect(side.run('git', ['commit', '-m', 'Merge']).code).toBe(0);
+});
+
+test("a cherry-pick that is committed by hand carries someone else's completion", () => {
+  const repo = installed('none', withTasks());
+  submitted(repo, 'a');
+  repo.git('cherry-pick', '-n', 'work/task-a');
+  expect(repo.run('git', ['commit', '-m', 'Pick']).code).toBe(0);
+});

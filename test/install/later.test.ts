@@ -13,7 +13,7 @@ function sharedByTeam() {
 test('uninstall keeps a hook that the user has written since init', () => {
   const repo = installed('none', newRepo().write({ '.git/hooks/pre-commit': '#!/usr/bin/env node\n' }, 0o755));
   repo.write({ '.git/hooks/pre-commit': '#!/bin/sh\necho new\n' }).ok('init');
-  repo.ok('uninstall');
+  expect(repo.tk('uninstall').stdout).toContain('pre-commit, which no longer runs');
   expect(repo.read('.git/hooks/pre-commit')).toBe('#!/bin/sh\necho new\n');
 });
 
@@ -53,8 +53,14 @@ test("the user's own untracked settings stay untracked, so that git does not ove
     1,
     expect.stringContaining('mine'),
   ]);
+  const side = repo.worktree('side');
+  expect([
+    side.has(FILES.gemini),
+    side.git('status', '--short'),
+    repo.tk('cleanup', side.path, '--dry-run').code,
+  ]).toEqual([true, '', 0]);
   repo.ok('uninstall');
-  expect(repo.has('.gemini/.gitignore')).toBe(false);
+  expect(side.has('.gemini')).toBe(false);
 });
 
 test('the next commit brings back what git clean took', () => {

@@ -216,11 +216,15 @@ test('eight runs at once on two clones work through 40 tasks', async () => {
 test('an agent that dies in a rebase has it set aside, and the next run goes on from its branch', () => {
   const repo = ready();
   const clash = `echo 2 >README.md; git commit -qam 2; (cd ${repo.path}; echo 1 >README.md; git commit -qam 1)`;
-  const { json } = run(repo, 'a', `${clash}; git rebase main; echo resolved >README.md; exit 1`);
+  const { json } = run(repo, 'a', `${clash}; git rebase main; echo resolved >README.md; echo new >new; exit 1`);
   expect([json.outcome, locks(repo), repo.git('show', `${json.rescued}:README.md`)]).toEqual([
     'crashed',
     [],
     'resolved',
+  ]);
+  expect([ids(repo, 'suspicious'), repo.git('show', 'work/task-a:new')]).toEqual([
+    [`rescued-work:${json.rescued}`],
+    'new',
   ]);
   expect(run(repo, 'a', `grep -x 2 README.md && ${FINISH}`).json.outcome).toBe('completed');
 });
@@ -229,4 +233,25 @@ test('work on a branch that the agent made is submitted on the work branch', () 
   const repo = ready();
   const { json } = run(repo, 'a', `git switch -qc mine; echo 1 >one; git add one; git commit -qm 1; ${FINISH}`);
   expect([json.outcome, repo.git('show', 'work/task-a:one')]).toEqual(['completed', '1']);
+});
+
+test.each(['git switch -q --detach other', 'git switch -q other'])(
+  "another branch's commits are not taken along after %s",
+  (look) => {
+    const repo = ready();
+    const other = repo.worktree('other').withEnv({ GIT_COMMITTER_DATE: '2020-01-01T00:00:00Z' });
+    other.commit({ theirs: 'x' });
+    repo.git('worktree', 'remove', other.path);
+    const { json } = run(repo, 'a', `${look}; exit 1`);
+    expect([json.outcome, json.rescued, repo.git('rev-list', 'main..work/task-a')]).toEqual(['crashed', undefined, '']);
+  },
+);
+
+test('an item that three agents in a row give back with no note waits for a decision', () => {
+  const repo = ready();
+  const decisions = [1, 2, 3].map(() => run(repo, '--next', 'turnkeeper release a').json.decision);
+  expect([decisions, run(repo, '--next', 'true').reasons]).toEqual([
+    [undefined, undefined, 'task-a-given-back'],
+    ['nothing-ready'],
+  ]);
 });

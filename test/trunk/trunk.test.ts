@@ -53,12 +53,12 @@ test('naming another trunk in the settings counts at once', () => {
   expect(['main', 'next', 'main'].map(under)).toEqual([0, 1, 0]);
 });
 
-/** A trunk named develop that follows a remote which has never said what its default branch is. */
+/** A trunk named line that follows a remote which has never said what its default branch is. */
 function pushedByHand() {
-  const repo = newRepo({ files: { 'work/tasks/ready/a.md': task() }, init: ['-b', 'develop'] });
+  const repo = newRepo({ files: { 'work/tasks/ready/a.md': task() }, init: ['-b', 'line'] });
   repo.git('init', '-q', '--bare', '../origin.git');
   repo.git('remote', 'add', 'origin', '../origin.git');
-  repo.git('push', '-qu', 'origin', 'develop');
+  repo.git('push', '-qu', 'origin', 'line');
   return repo;
 }
 
@@ -112,4 +112,16 @@ test('a trunk that is being rebased is not written, so an abort loses no questio
   expect(repo.tk('land', 'b', '--onto', 'main', '--json').reasons).toEqual(['trunk-unwritable']);
   repo.git('rebase', '--abort');
   expect([decisions(repo), locks(repo)]).toEqual([1, ['task-b']]);
+});
+
+test('a recorded trunk outlasts init on another branch, a typo in the settings and a new branch called main', () => {
+  const repo = newRepo({ files: asking('a'), init: ['-b', 'develop'] });
+  repo.git('switch', '-qc', 'side');
+  repo.commit({ 'work/tasks/ready/a.md': null });
+  expect(repo.tk('init', '--harness', 'none').stdout).toContain('taken to be develop');
+  repo.git('branch', '-m', 'develop', 'line');
+  repo.git('config', 'turnkeeper.trunk', 'line');
+  repo.write({ '.turnkeeper/config.json': '{' }).ok('init');
+  repo.write({ '.turnkeeper/config.json': null }).git('branch', 'main');
+  expect(decisions(repo)).toBe(1);
 });

@@ -1,6 +1,8 @@
 // What people do to a repository between our commands, and what must survive it.
+
 import { renameSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { watchingGit } from '../support/crash.ts';
 import { claimed, clonesWithTasks, DB, flags, HANDOFF, ids, locks, submitted, withTasks } from '../support/fixtures.ts';
 import { installed } from '../support/hooks.ts';
 import { newRepo } from '../support/scratch.ts';
@@ -228,4 +230,58 @@ test("the user's merge strategy does not drop a commit of ours", () => {
   repo.git('config', 'pull.twohead', 'ours');
   repo.ok('item', 'add', 'x');
   expect(repo.has('work/tasks/backlog/x.md')).toBe(true);
+});
+
+test("a new lockNamespace counts only from the trunk, respects others' old locks, and revives none", () => {
+  const {
+    arbiter,
+    clones: [a, b],
+  } = clonesWithTasks(['a', 'b']);
+  for (const slug of ['a', 'b']) claimed(a, slug);
+  b.ok('requeue', 'b');
+  const settings = { '.turnkeeper/config.json': '{"lockNamespace":"refs/team/lock"}' };
+  a.write(settings).ok('sync');
+  expect(locks(arbiter)).toEqual(['task-a']);
+  b.commit(settings);
+  b.git('push', '-q');
+  expect(b.tk('claim', 'a').code).toBe(5);
+  b.ok('requeue', 'a');
+  a.ok('sync');
+  expect([locks(arbiter), arbiter.refs('refs/team')]).toEqual([[], '']);
+});
+
+test('naming an arbiter sends a submission along, and names a claim that someone else holds there', () => {
+  const {
+    clones: [a, b],
+  } = clonesWithTasks();
+  a.git('config', '--unset', 'turnkeeper.arbiter');
+  submitted(a, 'issue:1');
+  for (const clone of [a, b]) claimed(clone, 'a');
+  expect(a.ok('init', '--harness', 'none', '--arbiter', 'origin').lost).toEqual(['task:a']);
+  expect(b.ok('status').awaitingMerge).toMatchObject([{ item: 'issue:1' }]);
+});
+
+test('a push to a fork frees no lock on the arbiter, and takes none', () => {
+  const {
+    arbiter,
+    clones: [a],
+  } = clonesWithTasks();
+  arbiter.git('clone', '-q', '--bare', '.', '../fork.git');
+  a.git('remote', 'add', 'fork', '../fork.git');
+  a.git('merge', '-q', submitted(a, 'issue:1').git('branch', '--show-current'));
+  a.git('push', '-qu', 'fork', 'main');
+  expect(a.ok('sweep').released).toEqual([]);
+  a.git('config', `url.${a.top}/fork.git.pushInsteadOf`, arbiter.path);
+  expect(a.tk('claim', 'a', '--json').reasons).toEqual(['arbiter-refused']);
+});
+
+test("a mirror's yes does not outweigh a race lost on the arbiter", () => {
+  const {
+    arbiter,
+    clones: [a],
+  } = clonesWithTasks();
+  arbiter.git('clone', '-q', '--bare', '.', '../mirror.git');
+  for (const url of [arbiter.path, '../mirror.git']) a.git('remote', 'set-url', '--add', '--push', 'origin', url);
+  const rival = `INSIDE_GIT=1 git -C ${arbiter.path} update-ref refs/turnkeeper/lock/task-a main`;
+  expect(watchingGit(a, `case "$*" in *ls-remote*) ${rival};; esac`).tk('claim', 'a').code).toBe(5);
 });
