@@ -114,7 +114,7 @@ export async function pushSwaps(repo: Repo, remote: string, swaps: Swap[], atomi
       const isTaken = /^[ +*=-]\t/.test(row);
       if (pushUrl && found === from && found !== to && (isTaken || /stale info/.test(row)))
         return { status: 'refused', why: 'its push URL leads to another repository than the one it is read from' };
-      if (found === to || (isTaken && !pushUrl)) return { status: 'done' };
+      if (found === to || (isTaken && !(pushUrl && to))) return { status: 'done' };
       if (found !== from) return { status: 'lost', found };
       return { status: 'refused', why: oneLine(`${row.split('\t')[2] ?? ''} ${complaints(result)}`) };
     });

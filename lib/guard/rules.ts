@@ -121,7 +121,7 @@ export const RULES: Rule[] = [
         }
         if (ref === 'refs/heads/turnkeeper/integration' && !remote)
           return ['Only land moves the integration branch.', cli('land --help')];
-        const isAny = ref.startsWith(UNKNOWN) && source.includes('work/') && !git?.flags.includes('-d');
+        const isAny = ref.startsWith(UNKNOWN) && /(?<!\w|-v \W{0,2})work\//.test(source) && !git?.flags.includes('-d');
         const item = remote !== 'moved' && (await unlandedItem(repo, isAny ? undefined : ref, git?.cwd));
         if (item) return [`That branch holds work on ${item.id} that has not landed.`, cli('status')];
       }

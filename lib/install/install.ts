@@ -109,7 +109,7 @@ function apply(repo: Repo, { wiring, shared, paths, launcher }: Setup, editor: E
       const isTheirs = text && each.hooks && !ourLines(text, file).length;
       if (isTheirs) record.originals[each.path] = text;
       const forTeam = record.shared.includes(each.path) || tracked.includes(each.path);
-      if (isTheirs && !forTeam && tryGit(repo, ['check-ignore', '--quiet', '--', file]).code === 1)
+      if (isTheirs && !forTeam && couldBeOverwritten(repo, file))
         record.visible = [...new Set([...(record.visible ?? []), each.path])];
       const isUncommitted = shared && !tracked.includes(each.path);
       if (forTeam && (isUncommitted || text !== withWiring(text, each, file))) {
@@ -141,6 +141,12 @@ function apply(repo: Repo, { wiring, shared, paths, launcher }: Setup, editor: E
     editor.write(installFile(repo), `${JSON.stringify(record)}\n`);
   return { changes: editor.changes, toCommit };
 }
+
+/** A file that a teammate may yet commit, that git does not ignore, and beside which a copy can be ignored. */
+const couldBeOverwritten = (repo: Repo, file: string): boolean =>
+  !file.endsWith('.local.json') &&
+  !existsSync(join(dirname(file), '.gitignore')) &&
+  tryGit(repo, ['check-ignore', '--quiet', '--', file]).code === 1;
 
 function exclude(repo: Repo, editor: Editor, paths: string[]): void {
   const file = join(repo.commonDir, 'info/exclude');

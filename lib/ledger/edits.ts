@@ -123,9 +123,11 @@ export function sweepEdit(opened: Opened): Changes {
   return changes;
 }
 
-/** How often `text` has the answer, however its lines were wrapped or escaped. */
-export const mentions = (text: string, answer: string): number =>
-  oneLine(fromText(normalise(text))).split(oneLine(fromText(answer))).length - 1;
+/** Whether `text` has the answer as whole words, however its lines were wrapped or escaped. */
+export function mentions(text: string, answer: string): boolean {
+  const words = (each: string) => oneLine(fromText(normalise(each)).replaceAll('_', ' ')).replace(/\b/g, '\0');
+  return words(text).includes(words(answer));
+}
 
 const holdsAnswer = (text: string, { question, answer }: Answer): boolean =>
   sections(text, APPLIED).some((section) => mentions(section, `${question}\n${answer}`));

@@ -1,10 +1,9 @@
 import { cli } from '../base/cli.ts';
 import type { Blocker } from '../base/refusal.ts';
-import { sections } from '../documents/markdown.ts';
 import type { Repo } from '../git/repo.ts';
 import { gitOrNo } from '../git/run.ts';
 import { mentions } from './edits.ts';
-import { APPLIED, type Entry, type Opened, openEntries, problemsOf } from './files.ts';
+import { type Entry, type Opened, openEntries, problemsOf } from './files.ts';
 import { isFinished, isTerminal, locate, roleOf } from './layout.ts';
 import type { Question } from './sidecar.ts';
 
@@ -53,18 +52,13 @@ export function readChanges(
 /** The faults that a change brings into one item. */
 export function introducedFaults({ after, before, fork, between = [], messages = '' }: Change): Blocker[] {
   const known = new Set(before.flatMap(faultsOf).map(({ reason }) => reason));
-  const textOf = ({ files, texts }: Opened) => files.map(({ path }) => texts.get(path) ?? '').join('\n');
-  const kept = `${messages}\n${textOf(after)}`;
-  // A short answer may be in the item's text by chance, so only a new mention or an applied one counts.
-  const isKept = (answer: string) =>
-    sections(textOf(after), APPLIED).some((section) => mentions(section, answer)) ||
-    mentions(kept, answer) > Math.min(...before.map((each) => mentions(textOf(each), answer)));
+  const kept = [messages, ...after.files.map(({ path }) => after.texts.get(path) ?? '')].join('\n');
   const has = (opened: Opened | undefined, { id, answer }: Question) =>
     opened?.sidecar?.questions?.some((each) => each.id === id && each.answer === answer);
   const stillThere = after.sidecar?.questions ?? [];
   const lost = [...before, ...between]
     .flatMap(({ sidecar }) => sidecar?.questions ?? [])
-    .filter(({ answer }) => answer && !after.sidecar?.problem && !isKept(answer))
+    .filter(({ answer }) => answer && !after.sidecar?.problem && !mentions(kept, answer))
     // One side of a merge has already dealt with it.
     .filter((question) => !has(fork, question) || before.every((each) => has(each, question)))
     // The human may reword an answer, and a later version of it may be the one that was applied.

@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import type { Attempt } from '../attempts/attempts.ts';
 import { leftoverWork, stageAll } from '../attempts/save-work.ts';
 import { RESCUED } from '../attention/unaccounted.ts';
-import { removeFile } from '../base/files.ts';
+import { readText, removeFile } from '../base/files.ts';
 import { lines } from '../base/text.ts';
 import { commitTree } from '../git/commits.ts';
+import { resolveObjects } from '../git/objects.ts';
 import { commitsOnlyIn, currentBranch, isAncestor, resolveCommit } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, NO_HOOKS, tryGit } from '../git/run.ts';
@@ -22,36 +23,53 @@ export function rescue(checkout: Repo, attempt: Attempt): string | undefined {
   if (!operation && current === branch) return undefined;
   const [head, tip] = ['HEAD', `refs/heads/${branch}`].map((name) => resolveCommit(checkout, name));
   if (!head) return undefined;
-  const run = (...args: string[]) => git(checkout, [...NO_HOOKS, ...args]);
-  const made = madeInRun(checkout, attempt, current);
-  const brought = commitsOnlyIn(checkout, [head], [tip ?? attempt.from, ...readTrunk(checkout).tips]);
-  if (!operation && (!tip || isAncestor(checkout, tip, head)) && [...brought].every((oid) => made.includes(oid))) {
+  const alone = [...NO_HOOKS, '-c', 'submodule.recurse=false'];
+  const run = (...args: string[]) => git(checkout, [...alone, ...args]);
+  const brought = [...commitsOnlyIn(checkout, [head], [tip ?? attempt.base, ...readTrunk(checkout).tips])];
+  // A branch that the agent made, and may have pushed, is no sign that a commit is someone else's.
+  const own = (pattern: string) => (current && !current.startsWith('work/') ? [`--exclude=${pattern}`] : []);
+  const made = newSince(checkout, attempt, [...own(`${current}`), '--branches', ...own(`*/${current}`), '--remotes']);
+  if (!operation && (!tip || isAncestor(checkout, tip, head)) && brought.every((oid) => made.has(oid))) {
     run('switch', '--quiet', '--force-create', branch);
     return undefined;
   }
   const { paths, leftOut } = leftoverWork(checkout);
-  const aside = made.length || paths.length ? setAside(checkout, attempt, head, leftOut) : undefined;
+  // Going back would write over a file that cannot be saved. The run then stays unsettled, with its lock.
+  if (
+    resolveObjects(
+      checkout,
+      leftOut.flatMap((path) => [`${head}:${path}`, `${tip}:${path}`]),
+    ).some(Boolean)
+  )
+    return undefined;
+  const recent = newSince(checkout, attempt, []);
+  const hasWork = operation || paths.length > 0 || brought.some((oid) => recent.has(oid));
+  // A rebase has yet to replay the rest of what it started from.
+  const start = ['merge', 'apply']
+    .map((kind) => readText(join(checkout.gitDir, `rebase-${kind}/orig-head`)))
+    .find(Boolean)
+    ?.trim();
+  const aside = hasWork ? setAside(checkout, attempt, start ? [head, start] : [head], leftOut) : undefined;
   run('reset', '--quiet', '--hard');
   // `git am` looks like a rebase, and the reset has already ended a plain merge.
-  for (const verb of operation ? [operation, 'am'] : []) tryGit(checkout, [...NO_HOOKS, verb, '--abort']);
+  for (const verb of operation ? [operation, 'am'] : []) tryGit(checkout, [...alone, verb, '--abort']);
   run('switch', '--quiet', '--discard-changes', '--force-create', branch, tip ?? 'HEAD');
   return aside;
 }
 
-/** The commits under HEAD that are new since the attempt began, and are on no other branch. */
-function madeInRun(checkout: Repo, { startedAt }: Attempt, current: string | undefined): string[] {
-  const own = current && !current.startsWith('work/') ? [`--exclude=${current}`] : [];
+/** The commits under HEAD that are new since the attempt began, and that `others` do not reach. */
+function newSince(checkout: Repo, { startedAt }: Attempt, others: string[]): Set<string> {
   const since = `--max-age=${Math.floor(Date.parse(startedAt) / 1000)}`;
-  return lines(git(checkout, ['rev-list', since, 'HEAD', '--not', ...own, '--branches', '--remotes']));
+  return new Set(lines(git(checkout, ['rev-list', since, 'HEAD', '--not', ...others])));
 }
 
 /** It stages into a copy of the index, so that untracked files stay in the checkout and are saved on the branch too. */
-function setAside(checkout: Repo, { id }: Attempt, head: string, leftOut: string[]): string {
+function setAside(checkout: Repo, { id }: Attempt, parents: string[], leftOut: string[]): string {
   const index = join(checkout.gitDir, 'turnkeeper-index');
   copyFileSync(join(checkout.gitDir, 'index'), index);
   const tree = stageAll({ ...checkout, env: { ...checkout.env, GIT_INDEX_FILE: index } }, leftOut);
   removeFile(index);
-  const commit = commitTree(checkout, tree, [head], `Keep what the attempt ${id} left unfinished`);
+  const commit = commitTree(checkout, tree, parents, `Keep what the attempt ${id} left unfinished`);
   git(checkout, [...NO_HOOKS, 'update-ref', RESCUED + id, commit]);
   return (RESCUED + id).slice('refs/heads/'.length);
 }

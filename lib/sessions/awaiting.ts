@@ -35,18 +35,28 @@ export function stopAwaiting(repo: Repo, uid: string, { session, agent }: Caller
   }
 }
 
-/** The opening of `id` that the caller asked last, and has not heard the answer to. */
-export function ownOpening(repo: Repo, id: string, session: string | undefined): Opening | undefined {
+/** A marker that hooks pass over, and that only the same caller finds again. */
+const heardBy = (repo: Repo, session: string | undefined) => ({
+  session: 'heard',
+  checkout: `by${session ? sessionMark(session) : checkoutName(repo)}`,
+});
+
+/** The opening of `id` that the caller asked last. One that it has heard counts until the key is opened again. */
+export function ownOpening(repo: Repo, id: string, session: string | undefined, openedAt = ''): Opening | undefined {
   const age = (marker: Marker) => statSync(fileOf(repo, marker), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const isRepeat = (marker: Marker) =>
+    marker.checkout === heardBy(repo, session).checkout && age(marker) > Date.parse(openedAt);
   return markers(repo)
-    .filter((marker) => marker.id === id.toLowerCase() && isFor(marker, repo, session))
+    .filter((marker) => marker.id === id.toLowerCase() && (isFor(marker, repo, session) || isRepeat(marker)))
     .sort((a, b) => age(b) - age(a))[0];
 }
 
-/** Forgets every opening of `id` that the caller asked. */
-export function heardAll(repo: Repo, id: string, session: string | undefined): void {
-  for (const marker of markers(repo))
-    if (marker.id === id.toLowerCase() && isFor(marker, repo, session)) removeFile(fileOf(repo, marker));
+/** The caller has heard how this opening ended. It is kept in mind if its key alone no longer leads to it. */
+export function markHeard(repo: Repo, { id, uid }: Opening, session: string | undefined, isDisplaced: boolean): void {
+  const heard = { ...heardBy(repo, session), id: id.toLowerCase(), uid };
+  for (const marker of markers(repo).filter((each) => each.id === heard.id))
+    if (isFor(marker, repo, session) || marker.checkout === heard.checkout) removeFile(fileOf(repo, marker));
+  if (isDisplaced) writeAtomic(fileOf(repo, heard), '');
 }
 
 /**

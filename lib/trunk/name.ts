@@ -1,7 +1,8 @@
 import { currentBranch, listRefs, type Ref } from '../git/refs.ts';
 import { gitConfig, type Repo } from '../git/repo.ts';
+import { unreadable } from '../records/json.ts';
 import { cloneFacts } from './clone-facts.ts';
-import { namedTrunk } from './settings.ts';
+import { namedTrunk, SETTINGS_FILE } from './settings.ts';
 
 /** Where copies of the arbiter's refs go, apart from our own, so that a prune never touches those. */
 export const FETCHED = 'refs/turnkeeper-fetched/';
@@ -35,7 +36,13 @@ export function nameTrunk(repo: Repo, refs: Map<string, Ref>, load: (names: stri
   const { onlyRemote, recordedTrunk } = cloneFacts(repo);
   if (recordedTrunk) load(refsOf(recordedTrunk));
   const isThere = (name = '') => refsOf(name).some((ref) => refs.has(ref));
-  const known = headOf(onlyRemote) || [recordedTrunk, ...USUAL].find(isThere);
+  const [head, usual] = [headOf(onlyRemote), USUAL.find(isThere)];
+  if (!head && usual && usual !== recordedTrunk && isThere(recordedTrunk))
+    throw unreadable(
+      'the trunk',
+      `it was taken to be ${recordedTrunk}, and now there is ${usual} too. Name one as "trunk" in ${SETTINGS_FILE}`,
+    );
+  const known = head || usual;
   if (known) return { name: known, by: 'refs' };
   return recordedTrunk ? { name: recordedTrunk, by: 'refs' } : { name: guessTrunk(repo), by: 'guess' };
 }

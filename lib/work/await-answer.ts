@@ -14,7 +14,7 @@ import { openEntry } from '../ledger/files.ts';
 import { liveQuestions } from '../ledger/questions.ts';
 import { readOutboxes } from '../outbox/outbox.ts';
 import { unreadable } from '../records/json.ts';
-import { heardAll, ownOpening } from '../sessions/awaiting.ts';
+import { markHeard, ownOpening } from '../sessions/awaiting.ts';
 import { whoCalls } from '../sessions/sessions.ts';
 import { readTrunk } from '../trunk/trunk.ts';
 import { answersTo, appliedAnswers, itemText } from './brief.ts';
@@ -29,7 +29,7 @@ export async function awaitDecision(repo: Repo, target: string, timeout = Number
   const { session } = whoCalls(repo);
   const isKey = isSlug(target);
   // What is awaited is the caller's own question, or else the first one seen under the key.
-  let opening = isKey ? ownOpening(repo, target, session) : undefined;
+  let opening = isKey ? ownOpening(repo, target, session, readRecord(repo, 'decision', target)?.askedAt) : undefined;
   for await (const problem of changes(
     repo,
     end,
@@ -44,7 +44,8 @@ export async function awaitDecision(repo: Repo, target: string, timeout = Number
     opening ??= decision;
     const ended = opening && endOf(opening, ofKind(readBoard(repo, keysOf(opening).flatMap(refsOfKey)), 'decision'));
     if (ended) {
-      quietly(() => heardAll(repo, target, session));
+      const { uid } = ended.closed;
+      quietly(() => markHeard(repo, { id: target, uid }, session, uid !== decision?.uid));
       const { how, question, answer } = ended.closed;
       return { status: how === 'answered' ? 'answered' : 'withdrawn', id: ended.id, question, answer };
     }

@@ -100,5 +100,9 @@ test("wait --on gives the caller's own latest question its answer, and no other"
   const wait = (clone) => clone.tk('wait', '--on', 'db', '--timeout', '0.1s', '--json').json.answer;
   for (const [index, id] of ids(a).entries()) a.ok('answer', id, `Answer ${index}`);
   a.ok('ask', 'db', ...flags(OTHER));
-  expect([wait(a), wait(b), wait(b)]).toEqual([undefined, 'Answer 1', undefined]);
+  expect([wait(a), wait(b), wait(b)]).toEqual([undefined, 'Answer 1', 'Answer 1']);
+  a.ok('answer', 'db', '--withdraw');
+  a.ok('ask', 'db', ...flags(DB));
+  b.ok('sync');
+  expect(wait(b)).toBeUndefined();
 });

@@ -27,10 +27,10 @@ test('init needs no commit, changes nothing the second time or in a dry run, and
   const before = snapshot(repo);
   expect(repo.ok('init', '--dry-run').harnesses).toContain('claude');
   expect(snapshot(repo)).toBe(before);
-  const status = repo.git('status', '--short');
+
   installed('all', repo);
   const after = snapshot(repo);
-  expect([repo.ok('init').changes, snapshot(repo), repo.git('status', '--porcelain')]).toEqual([[], after, status]);
+  expect([repo.ok('init').changes, snapshot(repo), repo.git('status', '--porcelain')]).toEqual([[], after, '']);
   expect(repo.read(FILES.claude)).toMatch(/^\uFEFF[\s\S]*\/\/ mine[\s\S]*"true"/);
   expect([repo.ok('doctor').fired.length > 30, snapshot(repo)]).toEqual([true, after]);
   repo.ok('uninstall');

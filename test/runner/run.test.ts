@@ -255,3 +255,36 @@ test('an item that three agents in a row give back with no note waits for a deci
     ['nothing-ready'],
   ]);
 });
+
+test.each([
+  ['a branch named like ours', 'git switch -qc work/other; one; turnkeeper complete a'],
+  ['a stopped rebase', 'git switch -q --detach; git commit -qm 0 --allow-empty; one; git rebase -x false -f main'],
+])('a commit left on %s is set aside, and the run does not count as finished', (_, script) => {
+  const repo = ready();
+  const { json } = run(repo, 'a', `one() { echo 1 >one; git add one; git commit -qm One; }; ${script}; exit 0`);
+  expect([json.outcome, repo.git('log', '--format=%s', json.rescued)]).toEqual([
+    'no-outcome',
+    expect.stringContaining('One'),
+  ]);
+});
+
+test('a secret that going back to the branch would overwrite keeps the run unsettled', () => {
+  const repo = ready({ '.env': 'sample' });
+  const { reasons } = run(repo, 'a', 'git rebase -x false -f --root; git rm -q --cached .env; echo real >.env');
+  expect([reasons.at(-1), locks(repo), repo.beside('repo.worktrees/task-a').read('.env')]).toEqual([
+    'run-unsettled',
+    ['task-a'],
+    'real\n',
+  ]);
+});
+
+test('going back to the branch leaves the edits in a submodule alone', () => {
+  const repo = ready();
+  repo.git('clone', '-q', '.', '../inner');
+  for (const setting of ['protocol.file.allow always', 'submodule.recurse true'])
+    repo.git('config', '--global', ...setting.split(' '));
+  repo.git('submodule', '-q', 'add', repo.beside('inner').path, 'inner');
+  repo.git('commit', '-qm', 'Add a submodule');
+  const script = 'git submodule -q update --init; git rebase -x false -f HEAD^; echo edit >inner/README.md; exit 1';
+  expect(repo.inside(run(repo, 'a', script).json.checkout).read('inner/README.md')).toBe('edit\n');
+});

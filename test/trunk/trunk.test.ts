@@ -114,7 +114,7 @@ test('a trunk that is being rebased is not written, so an abort loses no questio
   expect([decisions(repo), locks(repo)]).toEqual([1, ['task-b']]);
 });
 
-test('a recorded trunk outlasts init on another branch, a typo in the settings and a new branch called main', () => {
+test('a recorded trunk outlasts init on another branch and a typo in the settings, and is in doubt beside a new main', () => {
   const repo = newRepo({ files: asking('a'), init: ['-b', 'develop'] });
   repo.git('switch', '-qc', 'side');
   repo.commit({ 'work/tasks/ready/a.md': null });
@@ -122,6 +122,7 @@ test('a recorded trunk outlasts init on another branch, a typo in the settings a
   repo.git('branch', '-m', 'develop', 'line');
   repo.git('config', 'turnkeeper.trunk', 'line');
   repo.write({ '.turnkeeper/config.json': '{' }).ok('init');
-  repo.write({ '.turnkeeper/config.json': null }).git('branch', 'main');
-  expect(decisions(repo)).toBe(1);
+  expect(decisions(repo.write({ '.turnkeeper/config.json': null }))).toBe(1);
+  repo.git('branch', 'main');
+  expect(repo.tk('attention')).toMatchObject({ code: 3, stdout: expect.stringContaining('main too') });
 });

@@ -275,6 +275,17 @@ test('a push to a fork frees no lock on the arbiter, and takes none', () => {
   expect(a.tk('claim', 'a', '--json').reasons).toEqual(['arbiter-refused']);
 });
 
+test('with a push URL, a release stands although someone claims right after it', () => {
+  const {
+    arbiter,
+    clones: [a],
+  } = clonesWithTasks();
+  a.git('remote', 'set-url', '--push', 'origin', `file://${arbiter.path}`);
+  a.ok('claim', 'a');
+  const rival = `INSIDE_GIT=1 git -C ${arbiter.path} update-ref refs/turnkeeper/lock/task-a main`;
+  expect(watchingGit(a, `case "$*" in *" push "*) ${rival};; esac`).tk('release', 'a').code).toBe(0);
+});
+
 test("a mirror's yes does not outweigh a race lost on the arbiter", () => {
   const {
     arbiter,
