@@ -23,9 +23,12 @@ type Marker = Opening & { session: string; checkout: string };
 const fileOf = (repo: Repo, { session, checkout, id, uid }: Marker) =>
   join(folder(repo), `v1 ${session} ${checkout} ${id} ${uid}`);
 
-export function awaitAnswer(repo: Repo, { id, uid, askedBy }: Decision): void {
+export function awaitAnswer(repo: Repo, { id, uid, askedBy, earlier }: Decision): void {
   const marker = { session: sessionMark(askedBy.session), checkout: checkoutName(repo), id: id.toLowerCase(), uid };
   writeAtomic(fileOf(repo, marker), '');
+  // To one who asks again, a withdrawal is no longer news.
+  for (const old of earlier.filter(({ how }) => how === 'withdrawn'))
+    removeFile(fileOf(repo, { ...marker, uid: old.uid }));
 }
 
 /** An agent that recorded the answer itself need not be told. */

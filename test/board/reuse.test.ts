@@ -106,3 +106,12 @@ test("wait --on gives the caller's own latest question its answer, and no other"
   b.ok('sync');
   expect(wait(b)).toBeUndefined();
 });
+
+test('an agent that has asked again is not told that its earlier asking was withdrawn', () => {
+  const repo = installed();
+  const agent = session(repo);
+  agent.shell.ok('ask', 'db', ...flags(DB));
+  repo.ok('answer', 'db', '--withdraw');
+  agent.shell.ok('ask', 'db', ...flags(DB));
+  expect(agent.prompt()).not.toContain('withdrawn');
+});
