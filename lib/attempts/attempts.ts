@@ -8,11 +8,11 @@ import { Refusal } from '../base/refusal.ts';
 import { compare } from '../base/text.ts';
 import { openCheckout, type Repo } from '../git/repo.ts';
 import { linkedGitDirs, listWorktrees } from '../git/worktrees.ts';
-import { readJson, timestamp, v1, writeJson } from '../records/json.ts';
+import { lazily, type Parsed, readJson, timestamp, v1, writeJson } from '../records/json.ts';
 
-const attemptSchema = z.lazy(() =>
+const attemptSchema = lazily(() =>
   z.object({
-    v: v1,
+    v: v1(),
     /** `<entry>.<random>`. */
     id: z.string(),
     item: z.string(),
@@ -23,7 +23,7 @@ const attemptSchema = z.lazy(() =>
     from: z.string(),
     /** The branch as this attempt last saw it on the arbiter, which is the lease for its next push. */
     pushed: z.optional(z.string()),
-    startedAt: timestamp,
+    startedAt: timestamp(),
     /** The checkout's path when it was claimed. `attemptsAt` still finds the attempt after a move. */
     checkout: z.string(),
     /** The lock commit, stored before the swap. Whoever has it owns the lock. A review has none. */
@@ -41,12 +41,12 @@ const attemptSchema = z.lazy(() =>
     report: z.optional(z.string()),
     /** The decision that it was bounced with. */
     asked: z.optional(z.string()),
-    endedAt: z.optional(timestamp),
+    endedAt: z.optional(timestamp()),
     outcome: z.optional(z.enum(['released', 'bounced', 'requeued', 'finished'])),
   }),
 );
 
-export type Attempt = z.infer<typeof attemptSchema>;
+export type Attempt = Parsed<typeof attemptSchema>;
 
 const folder = (repo: Repo) => join(repo.stateDir, 'attempts');
 

@@ -5,27 +5,27 @@ import { listFolder, quietly, removeFile } from '../base/files.ts';
 import { isAlive } from '../base/processes.ts';
 import { now } from '../base/time.ts';
 import type { Repo } from '../git/repo.ts';
-import { readJson, timestamp, v1, writeJson } from '../records/json.ts';
+import { lazily, type Parsed, readJson, timestamp, v1, writeJson } from '../records/json.ts';
 
-const jobSchema = z.lazy(() =>
+const jobSchema = lazily(() =>
   z.object({
-    v: v1,
+    v: v1(),
     /** A job has its attempt's id. */
     attempt: z.string(),
     item: z.string(),
     command: z.array(z.string()),
     runner: z.object({ pid: z.number(), started: z.string() }),
-    startedAt: timestamp,
-    deadline: z.optional(timestamp),
+    startedAt: timestamp(),
+    deadline: z.optional(timestamp()),
     state: z.enum(['running', 'ended']),
-    endedAt: z.optional(timestamp),
+    endedAt: z.optional(timestamp()),
     outcome: z.optional(z.string()),
     exitCode: z.optional(z.number()),
     signal: z.optional(z.string()),
   }),
 );
 
-export type Job = z.infer<typeof jobSchema>;
+export type Job = Parsed<typeof jobSchema>;
 
 const jobFile = (repo: Repo, state: Job['state'], id: string): string =>
   join(repo.stateDir, 'jobs', state, `${id}.json`);

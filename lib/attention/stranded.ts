@@ -5,13 +5,13 @@ import { type Attempt, itemOfAttempt, listAttempts } from '../attempts/attempts.
 import { listRefs } from '../git/refs.ts';
 import { gitConfig, type Repo } from '../git/repo.ts';
 import { type Lock, lastListed, listLocks, lockRef, prefixOf } from '../locks/locks.ts';
-import { readJson, v1, writeJson } from '../records/json.ts';
+import { lazily, type Parsed, readJson, v1, writeJson } from '../records/json.ts';
 
 // Naming or dropping an arbiter, or changing `lockNamespace`, changes where locks are kept. Open claims must follow.
 
-const placeSchema = z.lazy(() => z.object({ v: v1, remote: z.optional(z.string()), prefix: z.string() }));
+const placeSchema = lazily(() => z.object({ v: v1(), remote: z.optional(z.string()), prefix: z.string() }));
 
-type LockPlace = z.infer<typeof placeSchema>;
+type LockPlace = Parsed<typeof placeSchema>;
 
 const placeFile = (repo: Repo) => join(repo.stateDir, 'lock-place.json');
 

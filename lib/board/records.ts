@@ -1,93 +1,95 @@
 import * as z from 'zod/mini';
 import { compare } from '../base/text.ts';
-import { timestamp, v1 } from '../records/json.ts';
+import { lazily, type Parsed, timestamp, v1 } from '../records/json.ts';
 import { briefingShape } from './briefing.ts';
 
-const text = z.string();
-const maybe = z.optional(text);
+const text = () => z.string();
+const maybe = () => z.optional(text());
 
-export const askerSchema = z.lazy(() =>
+export const askerSchema = lazily(() =>
   z.object({
     role: z.enum(['primary', 'worker', 'subagent']),
-    session: maybe,
-    branch: maybe,
+    session: maybe(),
+    branch: maybe(),
     /** A fingerprint of the checkout, since its path is nobody else's business. */
-    checkout: maybe,
-    attempt: maybe,
+    checkout: maybe(),
+    attempt: maybe(),
   }),
 );
 
-const endingSchema = z.lazy(() =>
+const endingSchema = lazily(() =>
   z.object({
-    uid: text,
-    at: timestamp,
+    uid: text(),
+    at: timestamp(),
     how: z.enum(['answered', 'withdrawn', 'cleared']),
     /** The wording that was answered. */
-    question: text,
-    answer: maybe,
+    question: text(),
+    answer: maybe(),
     option: z.optional(z.number()),
-    by: maybe,
+    by: maybe(),
   }),
 );
 
 const raised = () => ({
-  v: v1,
-  id: text,
+  v: v1(),
+  id: text(),
   /** Names one opening of the key. */
-  uid: text,
+  uid: text(),
   /** Changes when the human has to see it again. */
-  revision: text,
-  askedAt: timestamp,
-  updatedAt: timestamp,
-  askedBy: askerSchema,
+  revision: text(),
+  askedAt: timestamp(),
+  updatedAt: timestamp(),
+  askedBy: askerSchema(),
   /** The outbox entry that it came from, so that publishing twice changes nothing. */
-  source: maybe,
-  closed: z.optional(endingSchema),
+  source: maybe(),
+  closed: z.optional(endingSchema()),
   /** How earlier openings ended, and answers that lost a race. */
-  earlier: z.array(endingSchema),
+  earlier: z.array(endingSchema()),
 });
 
-const decisionSchema = z.lazy(() =>
-  z.object({ kind: z.literal('decision'), ...raised(), ...briefingShape(), blocks: z.array(text) }),
+const decisionSchema = lazily(() =>
+  z.object({ kind: z.literal('decision'), ...raised(), ...briefingShape(), blocks: z.array(text()) }),
 );
 
-const waitSchema = z.lazy(() => z.object({ kind: z.literal('wait'), ...raised(), title: text, nextCheck: timestamp }));
+const waitSchema = lazily(() =>
+  z.object({ kind: z.literal('wait'), ...raised(), title: text(), nextCheck: timestamp() }),
+);
 
-const answerSchema = z.lazy(() =>
+const answerSchema = lazily(() =>
   z.object({
     /** The opening or ledger question that it answers. */
-    key: text,
-    question: text,
-    answer: text,
-    at: timestamp,
+    key: text(),
+    question: text(),
+    answer: text(),
+    at: timestamp(),
   }),
 );
 
 /** What every clone should know about an item, beyond the ledger. Its `id` is the item's entry. */
-const itemSchema = z.lazy(() =>
+const itemSchema = lazily(() =>
   z.object({
     kind: z.literal('item'),
-    v: v1,
-    id: text,
-    updatedAt: timestamp,
-    answers: z.array(answerSchema),
+    v: v1(),
+    id: text(),
+    updatedAt: timestamp(),
+    answers: z.array(answerSchema()),
     /** Set while an issue waits for its next attempt. */
     resume: z.optional(z.boolean()),
     /** Runs in a row that ended with no outcome. */
     failures: z.optional(z.number()),
-    submission: z.optional(z.object({ lock: text, head: text, base: text })),
+    submission: z.optional(z.object({ lock: text(), head: text(), base: text() })),
     closed: z.optional(z.boolean()),
   }),
 );
 
-export const recordSchema = z.lazy(() => z.discriminatedUnion('kind', [decisionSchema, waitSchema, itemSchema]));
+export const recordSchema = lazily(() => z.discriminatedUnion('kind', [decisionSchema(), waitSchema(), itemSchema()]));
 
-export type Asker = z.infer<typeof askerSchema>;
-export type Ending = z.infer<typeof endingSchema>;
-export type Answer = z.infer<typeof answerSchema>;
-export type Decision = z.infer<typeof decisionSchema>;
-export type Wait = z.infer<typeof waitSchema>;
-export type ItemRecord = z.infer<typeof itemSchema>;
+export type Asker = Parsed<typeof askerSchema>;
+export type Ending = Parsed<typeof endingSchema>;
+export type Answer = Parsed<typeof answerSchema>;
+export type Decision = Parsed<typeof decisionSchema>;
+export type Wait = Parsed<typeof waitSchema>;
+export type ItemRecord = Parsed<typeof itemSchema>;
 export type BoardRecord = Decision | Wait | ItemRecord;
 export type Kind = BoardRecord['kind'];
 export type RecordOf<K extends Kind> = Extract<BoardRecord, { kind: K }>;

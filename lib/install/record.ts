@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Repo } from '../git/repo.ts';
 import { remembered } from '../records/cache.ts';
-import { readJson, v1 } from '../records/json.ts';
+import { lazily, type Parsed, readJson, v1 } from '../records/json.ts';
 
-const wiringSchema = z.lazy(() =>
+const wiringSchema = lazily(() =>
   z.object({
     harness: z.string(),
     /** From the top of a checkout. */
@@ -18,12 +18,12 @@ const wiringSchema = z.lazy(() =>
   }),
 );
 
-const installSchema = z.lazy(() =>
+const installSchema = lazily(() =>
   z.object({
-    v: v1,
+    v: v1(),
     version: z.string(),
     /** What every checkout of this clone gets, without a commit. */
-    wiring: z.array(wiringSchema),
+    wiring: z.array(wiringSchema()),
     /** The files that `--shared` wrote for the team. */
     shared: z.array(z.string()),
     /** Files that the user had untracked and not ignored. They stay so, since git overwrites an ignored file without a word. */
@@ -37,8 +37,8 @@ const installSchema = z.lazy(() =>
   }),
 );
 
-export type Wiring = z.infer<typeof wiringSchema>;
-export type Install = z.infer<typeof installSchema>;
+export type Wiring = Parsed<typeof wiringSchema>;
+export type Install = Parsed<typeof installSchema>;
 
 export const installFile = (repo: Repo): string => join(repo.stateDir, 'install.json');
 

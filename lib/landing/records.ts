@@ -18,14 +18,14 @@ const landingSchema = z.object({
   carrier: z.string(),
   onto: z.string(),
   how: z.enum(['fast-forward', 'replay', 'lands-nothing', 'merged']),
-  at: timestamp,
+  at: timestamp(),
 });
 
 /** On the integration branch, a landing also knows the tip that it was made on, so that it can be replaced. */
 const stackSchema = z.array(z.extend(landingSchema, { from: z.string() }));
 
 const integrationSchema = z.object({
-  v: v1,
+  v: v1(),
   tip: z.optional(z.string()),
   /** What the trunk does not hold yet, in order. */
   landings: stackSchema,
@@ -36,7 +36,7 @@ const integrationSchema = z.object({
 });
 
 /** `pending` is stored before the branch moves. */
-const landedSchema = z.extend(landingSchema, { v: v1, pending: z.optional(z.boolean()) });
+const landedSchema = z.extend(landingSchema, { v: v1(), pending: z.optional(z.boolean()) });
 
 export type Landing = z.infer<typeof landingSchema>;
 export type Integration = z.infer<typeof integrationSchema>;

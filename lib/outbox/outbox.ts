@@ -13,53 +13,53 @@ import { briefingShape } from '../board/briefing.ts';
 import { askerSchema } from '../board/records.ts';
 import { type Repo, requireRoot } from '../git/repo.ts';
 import { git, nulSeparated } from '../git/run.ts';
-import { parseJson, timestamp, unreadable, v1, writeJson } from '../records/json.ts';
+import { lazily, type Parsed, parseJson, timestamp, unreadable, v1, writeJson } from '../records/json.ts';
 import { readSource } from '../records/sources.ts';
 
 // A sandbox may make .git read-only to the agent. What it has to say then waits here for a hook, which runs outside.
 
 export const OUTBOX = '.turnkeeper/outbox';
 
-const common = { v: v1, uid: z.string(), at: timestamp };
-const key = z.string().check(z.refine(isSlug));
-const item = z.string().check(z.refine((text) => !!tryItem(text)));
-const maybe = z.optional(z.string());
+const common = () => ({ v: v1(), uid: z.string(), at: timestamp() });
+const key = () => z.string().check(z.refine(isSlug));
+const item = () => z.string().check(z.refine((text) => !!tryItem(text)));
+const maybe = () => z.optional(z.string());
 
-const entrySchema = z.lazy(() =>
+const entrySchema = lazily(() =>
   z.discriminatedUnion('kind', [
     z.object({
-      ...common,
+      ...common(),
       kind: z.literal('ask'),
-      id: key,
-      askedBy: askerSchema,
-      blocks: z.array(item),
+      id: key(),
+      askedBy: askerSchema(),
+      blocks: z.array(item()),
       ...briefingShape(),
     }),
     z.object({
-      ...common,
+      ...common(),
       kind: z.literal('wait'),
-      id: key,
-      askedBy: askerSchema,
+      id: key(),
+      askedBy: askerSchema(),
       title: z.string(),
-      nextCheck: timestamp,
+      nextCheck: timestamp(),
     }),
-    z.object({ ...common, kind: z.literal('clear'), id: key }),
-    z.object({ ...common, kind: z.literal('finished'), id: item, report: z.string() }),
+    z.object({ ...common(), kind: z.literal('clear'), id: key() }),
+    z.object({ ...common(), kind: z.literal('finished'), id: item(), report: z.string() }),
     z.object({
-      ...common,
+      ...common(),
       kind: z.literal('handoff'),
-      id: item,
+      id: item(),
       reason: z.string(),
       summary: z.string(),
       remaining: z.string(),
-      evidence: maybe,
+      evidence: maybe(),
     }),
   ]),
 );
 
-export type OutboxEntry = z.infer<typeof entrySchema>;
+export type OutboxEntry = Parsed<typeof entrySchema>;
 
-type Unstamped<Entry> = Entry extends unknown ? Omit<Entry, keyof typeof common> : never;
+type Unstamped<Entry> = Entry extends unknown ? Omit<Entry, keyof ReturnType<typeof common>> : never;
 
 export interface Posted {
   root: string;

@@ -7,16 +7,16 @@ import { clip, oneLine } from '../base/text.ts';
 import { now } from '../base/time.ts';
 import type { Repo } from '../git/repo.ts';
 import { visibleText } from '../receipts/words.ts';
-import { readJson, timestamp, v1, writeJson } from '../records/json.ts';
+import { lazily, type Parsed, readJson, timestamp, v1, writeJson } from '../records/json.ts';
 import { readSource } from '../records/sources.ts';
 
 // A session that sits waiting on a question which never went through `ask`.
 
-const promptSchema = z.lazy(() =>
-  z.object({ v: v1, id: z.string(), worktree: z.string(), excerpt: z.string(), since: timestamp }),
+const promptSchema = lazily(() =>
+  z.object({ v: v1(), id: z.string(), worktree: z.string(), excerpt: z.string(), since: timestamp() }),
 );
 
-export type Prompt = z.infer<typeof promptSchema>;
+export type Prompt = Parsed<typeof promptSchema>;
 
 const folder = (repo: Repo) => join(repo.stateDir, 'prompts');
 

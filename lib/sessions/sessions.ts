@@ -9,11 +9,11 @@ import { DAY } from '../base/time.ts';
 import type { Asker } from '../board/records.ts';
 import { currentBranch } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
-import { readJson, v1, writeJson } from '../records/json.ts';
+import { lazily, type Parsed, readOwnJson, v1, writeOwnJson } from '../records/json.ts';
 
-const sessionSchema = z.lazy(() =>
+const sessionSchema = lazily(() =>
   z.object({
-    v: v1,
+    v: v1(),
     role: z.enum(['primary', 'worker', 'subagent']),
     /** How often each cause has blocked a turn. */
     blocks: z.record(z.string(), z.number()),
@@ -30,7 +30,7 @@ const sessionSchema = z.lazy(() =>
   }),
 );
 
-export type Session = z.infer<typeof sessionSchema>;
+export type Session = Parsed<typeof sessionSchema>;
 
 const sessionsFolder = (repo: Repo): string => join(repo.stateDir, 'sessions');
 
@@ -42,14 +42,15 @@ const stored = new WeakMap<Session, string>();
 /** A damaged record starts the count again, which is still bounded. `role` is the role that the session has now. */
 export function readSession(repo: Repo, id: string, role?: Role): Session {
   const blank: Session = { v: 1, role: 'primary', blocks: {}, running: 0, offered: [], relayed: [], shown: [] };
-  const session = quietly(() => readJson(sessionSchema, sessionFile(repo, id))) ?? blank;
+  const session = quietly(() => readOwnJson(sessionSchema, sessionFile(repo, id))) ?? blank;
   stored.set(session, JSON.stringify(session));
   return Object.assign(session, role && { role });
 }
 
 /** Stores a session if it has changed. False if that failed. */
 export const saveSession = (repo: Repo, id: string, session: Session): boolean =>
-  stored.get(session) === JSON.stringify(session) || !!quietly(() => writeJson(sessionFile(repo, id), session) ?? true);
+  stored.get(session) === JSON.stringify(session) ||
+  !!quietly(() => writeOwnJson(sessionFile(repo, id), session) ?? true);
 
 /** Counts are no record of anyone's work, so old ones can go. A few are looked at each time. */
 export function forgetOldSessions(repo: Repo): void {
