@@ -71,13 +71,11 @@ export function readAttention(repo: Repo, { afresh = false } = {}): Attention {
   );
 }
 
-const fromDecision = (decision: Decision): DecisionItem => ({
-  ...decisionItem(decision.id, decision, decision.revision, decision.askedAt),
-  uid: decision.uid,
-  blocks: decision.blocks,
-  updatedAt: decision.updatedAt,
-  askedBy: decision.askedBy,
-});
+function fromDecision(decision: Decision): DecisionItem {
+  const { id, uid, revision, askedAt, blocks, updatedAt, askedBy } = decision;
+  // A spread would copy the item, which shows with a thousand of them.
+  return Object.assign(decisionItem(id, decision, revision, askedAt), { uid, blocks, updatedAt, askedBy });
+}
 
 function decisionItem(id: string, briefing: Briefing, revision: string, askedAt: string | undefined): DecisionItem {
   return {

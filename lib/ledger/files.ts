@@ -83,7 +83,7 @@ export function groupEntries(files: Iterable<[string, Facts]>): Map<string, Entr
     if (!item) continue;
     const entry = entries.get(item.entry) ?? { item, files: [] };
     entries.set(item.entry, entry);
-    if (folder) entry.files.push({ ...facts, path, folder });
+    if (folder) entry.files.push({ path, folder, ...facts });
     else entry.sidecar = { ...facts, path };
   }
   return entries;
