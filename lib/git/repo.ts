@@ -34,10 +34,9 @@ export function openRepo(directory = '.', { inherit = false, env: given = proces
   const [format, gitDir, commonDir, root] = stdout.split('\n');
   if (!gitDir || !commonDir) {
     const cause = existsSync(start) ? stderr.trim() : 'there is no such folder';
-    // The clone has been moved, and its worktrees still point at the old place.
-    const moved = /\/worktrees\/[^/]+$/.test(cause)
-      ? '. If the clone was moved, run this in it: git worktree repair'
-      : '';
+    // After a clone is moved, its worktrees still point at the old place.
+    const link = quietly(() => readText(join(start, '.git')));
+    const moved = link?.includes('/worktrees/') ? '. If the clone was moved, run this in it: git worktree repair' : '';
     throw new Refusal(
       { reason: 'no-repository', message: `Cannot read a git repository at ${start}: ${cause}${moved}` },
       EXIT.unknown,
