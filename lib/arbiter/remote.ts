@@ -21,7 +21,7 @@ export interface Listing {
 export type SwapOutcome =
   { status: 'done' } | { status: 'lost'; found: string | undefined } | { status: 'refused'; why: string };
 
-/** The arbiter's locks when it last answered.  Without it, hooks start no sync. */
+/** The arbiter's locks when it last answered. Without it, hooks start no sync. */
 export const contactFile = (repo: Repo): string => join(repo.stateDir, 'arbiter-contact');
 
 export function requireRemote(repo: Repo, remote: string): void {

@@ -8,6 +8,7 @@ import { readOpenBoard } from '../board/listing.ts';
 import type { Decision, Wait } from '../board/records.ts';
 import type { Board } from '../board/store.ts';
 import { ofKind } from '../board/store.ts';
+import { BROKEN_REF } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { checkoutRoots } from '../git/worktrees.ts';
 import { byItem } from '../ledger/gates.ts';
@@ -44,9 +45,7 @@ export function readAttention(repo: Repo, { afresh = false } = {}): Attention {
   problems.push(...board.unreadable);
   const tip = readSource(problems, 'the trunk', () => readTrunk(repo, listing.refs).tip);
   problems.push(
-    ...listing.broken
-      .filter((ref) => trunkRefs(repo).includes(ref))
-      .map((source) => ({ source, problem: 'git cannot follow this ref' })),
+    ...listing.broken.filter((ref) => trunkRefs(repo).includes(ref)).map((source) => ({ source, problem: BROKEN_REF })),
   );
 
   const items: AttentionItem[] = [

@@ -1,7 +1,7 @@
 import { Refusal, type Unreadable } from '../base/refusal.ts';
 import { compare } from '../base/text.ts';
 import { writeCommits } from '../git/commits.ts';
-import { type Ref, type RefListing, readRefs, type Swap, swapRefs } from '../git/refs.ts';
+import { BROKEN_REF, type Ref, type RefListing, readRefs, type Swap, swapRefs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { parseJson, unreadable } from '../records/json.ts';
 import { readSource } from '../records/sources.ts';
@@ -25,7 +25,7 @@ export interface Board {
 
 /** The records among listed refs. A damaged one is named, and the others are still read. */
 export function parseBoard({ refs, broken }: RefListing): Board {
-  const problems = broken.filter(isBoardRef).map((source) => ({ source, problem: 'git cannot follow this ref' }));
+  const problems = broken.filter(isBoardRef).map((source) => ({ source, problem: BROKEN_REF }));
   const records = refs.flatMap(
     (ref) => (isBoardRef(ref.name) && readSource(problems, ref.name, () => parseRecord(ref))) || [],
   );
@@ -88,7 +88,7 @@ function readStored(repo: Repo, keys: string[]): Map<string, { ref: Ref; record:
   if (keys.length === 0) return stored;
   const { refs, broken } = readRefs(repo, keys.flatMap(refsOfKey));
   const damaged = broken.find((name) => stored.has(keyOfRef(name)));
-  if (damaged) throw unreadable(damaged, 'git cannot follow this ref');
+  if (damaged) throw unreadable(damaged, BROKEN_REF);
   const found = refs.map((ref) => ({ ref, record: parseRecord(ref) }));
   for (const each of found.sort((a, b) => compare(a.record.updatedAt, b.record.updatedAt))) {
     // A kill in the middle of a transaction can leave both refs. The later record is the true one.

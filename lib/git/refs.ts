@@ -17,6 +17,9 @@ export interface RefListing {
   broken: string[];
 }
 
+/** What is wrong with each of those. */
+export const BROKEN_REF = 'git cannot follow this ref';
+
 /** Moves `ref` from `from` to `to`. Undefined means absent, on either side. */
 export interface Swap {
   ref: string;

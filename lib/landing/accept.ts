@@ -1,4 +1,3 @@
-import { quietly } from '../base/files.ts';
 import { changedPaths, type History, mergeTrees, readHistory } from '../git/history.ts';
 import { presentObjects, resolveObjects } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
@@ -11,11 +10,13 @@ import { gitOrNo } from '../git/run.ts';
 export function findCarriers(repo: Repo, heads: string[], tips: string[]): Map<string, string> {
   const carriers = new Map<string, string>();
   if (tips.length === 0) return carriers;
-  const own = quietly(() => readHistory(repo, heads, tips));
-  if (!own) {
+  let own: History;
+  try {
+    own = readHistory(repo, heads, tips);
+  } catch (error) {
     const present = presentObjects(repo, heads);
     if (present.length < heads.length) return findCarriers(repo, present, tips);
-    throw new Error(`git cannot read the history of ${heads.join(', ')}`);
+    throw error;
   }
   const works = [...new Set(heads)].flatMap((head) => {
     if (own.below(head).size === 0) carriers.set(head, head);

@@ -42,8 +42,10 @@ export const writeJson = (path: string, value: { v: 1 }): void => writeAtomic(pa
 
 /** For a file that every turn reads. What this very build wrote needs no check, whose set-up costs more than the reading. */
 export function readOwnJson<Given extends Schema>(schema: Given, path: string): Parsed<Given> | undefined {
-  const { build, ...value } = JSON.parse(readText(path) ?? '{}');
-  return build === BUILD ? value : readJson(schema, path);
+  const text = readText(path);
+  if (text === undefined) return undefined;
+  const { build, ...value } = JSON.parse(text);
+  return build === BUILD ? value : parseJson(schema, text, path);
 }
 
 export const writeOwnJson = (path: string, value: { v: 1 }): void =>

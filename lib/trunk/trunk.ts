@@ -1,6 +1,6 @@
 import { cli } from '../base/cli.ts';
 import { quietly } from '../base/files.ts';
-import { isAncestor, listRefs, type Ref, readRefs } from '../git/refs.ts';
+import { BROKEN_REF, isAncestor, listRefs, type Ref, readRefs } from '../git/refs.ts';
 import { type Repo, setGitConfig } from '../git/repo.ts';
 import { readCache, remembered, writeCache } from '../records/cache.ts';
 import { unreadable } from '../records/json.ts';
@@ -89,7 +89,7 @@ function requireUnborn(repo: Repo, { name, by }: Naming): void {
 
 function soundRefs(repo: Repo, names: string[]): Ref[] {
   const { refs, broken } = readRefs(repo, names, { subjects: false });
-  if (broken[0]) throw unreadable(broken[0], 'git cannot follow this ref');
+  if (broken[0]) throw unreadable(broken[0], BROKEN_REF);
   return refs;
 }
 

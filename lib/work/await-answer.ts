@@ -1,5 +1,5 @@
 import { readAttention } from '../attention/attention.ts';
-import { itemsOf } from '../attention/items.ts';
+import { type Attention, itemsOf } from '../attention/items.ts';
 import { changes } from '../attention/watch.ts';
 import { cli } from '../base/cli.ts';
 import { quietly } from '../base/files.ts';
@@ -51,8 +51,10 @@ export async function awaitDecision(repo: Repo, target: string, timeout = Number
     }
     outage = problem;
     if (decision || problem) continue;
-    const last = item && itemAnswer(repo, item, questionId?.toLowerCase());
-    if (last === 'open' || (!last && readAttention(repo).status === 'unknown')) continue;
+    const attention = readAttention(repo);
+    if (attention.status === 'unknown') continue;
+    const last = item && itemAnswer(repo, attention, item, questionId?.toLowerCase());
+    if (last === 'open') continue;
     if (last) return { status: 'answered', id: target, question: last.question, answer: last.answer };
     throw new Refusal({
       reason: 'not-found',
@@ -71,12 +73,12 @@ export async function awaitDecision(repo: Repo, target: string, timeout = Number
 /** The answer to one question of an item, or the item's latest once nothing about it is open. */
 function itemAnswer(
   repo: Repo,
+  attention: Attention,
   item: Item,
   id: string | undefined,
 ): Pick<Answered, 'question' | 'answer'> | 'open' | undefined {
-  const attention = readAttention(repo);
   const isGated = itemsOf(attention, 'decision').some(({ blocks }) => blocks.includes(item.id));
-  if (attention.status === 'unknown' || (isGated && !id)) return 'open';
+  if (isGated && !id) return 'open';
   const [{ tip }, onBoard] = [readTrunk(repo), readRecord(repo, 'item', item.entry)?.answers ?? []];
   const live = (tip ? liveQuestions(openEntry(repo, item, tip)) : []).findLast((each) => !id || each.id === id);
   if (live?.answer !== undefined) return { question: live.briefing.choice, answer: live.answer };
