@@ -13,8 +13,10 @@ const script = (name: string) =>
     name === 'attention' ? argv.find((word) => /^--(status|line)$/.test(word)) : '',
   ).default;
 
-// Output is written synchronously, so nothing is lost by sparing Node its last collection of garbage.
-const start = ({ main }: Pick<Script, 'main'>, args: string[]) => void main(args).then(() => process.exit());
+// Node is left to end by itself: `process.exit` can wait forever on a compiler thread that waits for a collection of
+// garbage. The timer fires only if something holds the process, such as the ssh of a git that we stopped.
+const start = ({ main }: Pick<Script, 'main'>, args: string[]) =>
+  void main(args).then(() => setTimeout(process.exit, 100).unref());
 
 // Options may come before the command's name, as they do for git.
 const at = argv.findIndex((word, index) => !word.startsWith('-') && argv[index - 1] !== '-C');

@@ -23,7 +23,8 @@ export async function main([name = '', ...args]: string[]): Promise<void> {
   if (process.env.TURNKEEPER_PROBE) {
     // Refusing keeps the rest of the hook, which is the user's, from running.
     say(PROBE_ANSWER);
-    process.exit(REFUSED);
+    process.exitCode = REFUSED;
+    return;
   }
   try {
     const repo = openRepo('.', { inherit: name === 'pre-commit' });

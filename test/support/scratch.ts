@@ -67,7 +67,9 @@ export class Folder {
 
   run(program, args, { input = '', env = {} } = {}) {
     const options = { cwd: this.path, env: { ...this.env, ...env }, input, encoding: 'utf8', maxBuffer: 1 << 28 };
-    const { status, signal, stdout, stderr } = spawnSync(program, args, options);
+    // No test's timeout can interrupt a synchronous call, so each has its own.
+    const { status, signal, stdout, stderr, error } = spawnSync(program, args, { ...options, timeout: 300_000 });
+    if (error?.code === 'ETIMEDOUT') throw new Error(`${program} ${args.join(' ')} never ended: ${stdout}${stderr}`);
     return outcome(status, signal, stdout, stderr);
   }
 
