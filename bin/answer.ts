@@ -2,6 +2,7 @@ import { LIMITS } from '../lib/base/limits.ts';
 import { usageError } from '../lib/base/refusal.ts';
 import { joined } from '../lib/base/text.ts';
 import { answer } from '../lib/work/answer.ts';
+import type { Answered } from '../lib/work/reply.ts';
 import { command, isTerminal, unsentNote } from './support/command.ts';
 import { readInput } from './support/input.ts';
 
@@ -29,22 +30,26 @@ Example: turnkeeper answer db --option 1`,
   async run(call) {
     const { flags, args, directory } = call;
     if (args.length === 0 && !flags.json && isTerminal('stdin') && isTerminal('stdout'))
-      return (await import('./support/walk-through.ts')).walkThrough(call.repo);
+      return (await import('./support/walk-through.ts')).walkThrough(call.repo, describe);
     const target = call.need(0, 'KEY');
     if (flags.file !== undefined && args[1] !== undefined) throw usageError('Give TEXT or --file, not both.');
     const text = flags.file === undefined ? args[1] : readInput(directory, flags.file, LIMITS.record);
     const option = flags.option === undefined ? undefined : Number(flags.option);
     const result = await answer(call.repo, target, { ...flags, text, option, routedTo: flags['routed-to'] });
-    const done = {
-      answered: `Answered ${result.id}: ${result.answer}`,
-      withdrawn: `Withdrew ${result.id}.`,
-      cancelled: `Cancelled ${result.id}.`,
-    }[result.status];
-    const notes = [
-      result.where === 'branch' &&
-        'The trunk cannot be written, so this is a commit on the current branch. Merge it as usual.',
-      result.overruledBy && `Another machine answered first, and that answer stands: ${result.overruledBy}`,
-    ];
-    return { result, text: joined([done, ...notes, unsentNote(result.unsent)]) };
+    return { result, text: describe(result) };
   },
 });
+
+function describe(result: Answered): string {
+  const done = {
+    answered: `Answered ${result.id}: ${result.answer}`,
+    withdrawn: `Withdrew ${result.id}.`,
+    cancelled: `Cancelled ${result.id}.`,
+  }[result.status];
+  const notes = [
+    result.where === 'branch' &&
+      'The trunk cannot be written, so this is a commit on the current branch. Merge it as usual.',
+    result.overruledBy && `Another machine answered first, and that answer stands: ${result.overruledBy}`,
+  ];
+  return joined([done, ...notes, unsentNote(result.unsent)]);
+}

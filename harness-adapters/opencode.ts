@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import type { Moment, Verdict } from '../hooks/event.ts';
-import { handle } from '../hooks/handle.ts';
+import { handleWhileInstalled } from '../hooks/handle.ts';
 import { randomId } from '../lib/base/ids.ts';
+import { joined } from '../lib/base/text.ts';
 import type { Adapter } from './support/adapter.ts';
 import { listOf, objectOf, type Payload, questionText, textOf, toolMoment } from './support/payload.ts';
 import { pluginFile } from './support/plugin-file.ts';
@@ -28,7 +29,10 @@ interface Host {
 }
 
 interface Session {
-  subagent: boolean;
+  /** The session that the human talks to. What a subagent asks is that session's to relay. */
+  root: string;
+  needsDigest: boolean;
+  /** After a compaction it goes with each request, until a prompt can carry it. */
   digest?: string;
   /** The agent and model of the last prompt. A message sent without them would leave plan mode. */
   mode: Payload;
@@ -40,27 +44,41 @@ export function openCodePlugin({ client, directory }: Host) {
   const headless = process.argv.includes('run');
   const sessions = new Map<string, Session>();
   const ours = new Set<string>();
-  const fire = (session: string, moment: Moment, cwd = directory): Promise<Verdict> =>
-    handle({
+  const rootOf = (id: unknown): string => sessions.get(String(id))?.root ?? String(id);
+  const toast = (message: string) =>
+    headless ? console.error(message) : client.tui.showToast({ body: { message, variant: 'info' } }).catch(() => {});
+
+  async function fire(session: string, moment: Moment, cwd = directory): Promise<Verdict> {
+    const subagent = rootOf(session) !== session;
+    const verdict = await handleWhileInstalled({
       session,
       cwd,
       project: directory,
-      subagent: !!sessions.get(session)?.subagent,
+      subagent,
       unattended: headless,
       ...moment,
     });
+    if (verdict.human && moment.kind !== 'stop') void toast(verdict.human);
+    return verdict;
+  }
 
   /** A resumed session sends no event, so a session starts when it is first heard of. */
   async function open(id: string): Promise<Session> {
     const known = sessions.get(id);
     if (known) return known;
-    const session: Session = {
-      subagent: !!objectOf((await client.session.get({ path: { id } })).data).parentID,
-      mode: {},
-    };
+    const parent = textOf(objectOf((await client.session.get({ path: { id } })).data).parentID);
+    const session: Session = { root: parent ? rootOf(parent) : id, mode: {}, needsDigest: true };
     sessions.set(id, session);
-    session.digest = (await fire(id, { kind: 'session-start' })).context;
     return session;
+  }
+
+  /** It is made only when the model is about to read it, since it counts answers as told. */
+  async function digestOf(id: string): Promise<string | undefined> {
+    const session = sessions.get(id);
+    if (!session?.needsDigest) return session?.digest;
+    session.needsDigest = false;
+    session.digest = (await fire(id, { kind: 'session-start' })).context;
+    return session.digest;
   }
 
   async function endTurn(id: string): Promise<void> {
@@ -79,9 +97,8 @@ export function openCodePlugin({ client, directory }: Host) {
       session.said = [];
       // `opencode run` exits at idle. A message stored before its loop ends makes it go round once more.
       await send(headless ? 'prompt' : 'promptAsync', block, { synthetic: true }, headless);
-    } else if (human && headless) console.error(human);
-    else if (human?.includes('\n')) await send('prompt', human, { ignored: true }, true);
-    else if (human) await client.tui.showToast({ body: { message: human, variant: 'info' } });
+    } else if (human?.includes('\n') && !headless) await send('prompt', human, { ignored: true }, true);
+    else if (human) await toast(human);
   }
 
   /** An exception in a hook would deny the tool or fail the run. */
@@ -96,8 +113,9 @@ export function openCodePlugin({ client, directory }: Host) {
     };
 
   const judgeTool = safely(async ({ tool, sessionID }, { args }) => {
-    const moment: Moment | undefined =
-      tool === 'question' ? { kind: 'question', text: questionText(args) } : toolMoment(String(tool), args);
+    if (tool === 'question')
+      return (await fire(rootOf(sessionID), { kind: 'question', text: questionText(args) })).block;
+    const moment = toolMoment(String(tool), args);
     return (
       moment && (await fire(String(sessionID), moment, resolve(directory, textOf(objectOf(args).workdir) ?? '.'))).block
     );
@@ -114,8 +132,8 @@ export function openCodePlugin({ client, directory }: Host) {
       // After Esc or an API error the idle event still comes, twice.
       if (type === 'session.error' && session) session.said = undefined;
       if (headless ? isLastStep : type === 'session.idle') await endTurn(id);
-      if (type === 'session.compacted' && session) session.digest = (await fire(id, { kind: 'session-start' })).context;
-      if (type === 'question.rejected') await fire(id, { kind: 'question-answered' });
+      if (type === 'session.compacted' && session) session.needsDigest = true;
+      if (type === 'question.rejected') await fire(rootOf(id), { kind: 'question-answered' });
       if (type === 'session.deleted') await fire(id, { kind: 'session-end' });
     }),
     'chat.message': safely(async ({ sessionID }, { message, parts }) => {
@@ -124,27 +142,30 @@ export function openCodePlugin({ client, directory }: Host) {
         .join('\n');
       if (ours.delete(prompt)) return;
       const { id: messageID, agent, model } = objectOf(message);
-      Object.assign(await open(String(sessionID)), { mode: { agent, model }, said: [] });
-      const { context: text } = await fire(String(sessionID), { kind: 'prompt', prompt });
+      const session = await open(String(sessionID));
+      const digest = await digestOf(String(sessionID));
+      Object.assign(session, { mode: { agent, model }, said: [], digest: undefined });
+      const text = joined([digest, (await fire(String(sessionID), { kind: 'prompt', prompt })).context], '\n\n');
       const id = `${textOf(listOf(parts).at(-1)?.id)?.slice(0, 16) ?? 'prt_'}z${randomId(13)}`;
       if (text && Array.isArray(parts)) parts.push({ id, sessionID, messageID, type: 'text', text, synthetic: true });
     }),
-    'experimental.chat.system.transform': safely(({ sessionID }, { system }) => {
-      const digest = sessions.get(String(sessionID))?.digest;
+    'experimental.chat.system.transform': safely(async ({ sessionID }, { system }) => {
+      const digest = await digestOf(String(sessionID));
       if (digest && Array.isArray(system)) system.push(digest);
     }),
     'experimental.text.complete': safely(
       ({ sessionID }, { text }) => void sessions.get(String(sessionID))?.said?.push(textOf(text) ?? ''),
     ),
     'shell.env': safely(
-      ({ sessionID }, { env }) => void (sessionID && Object.assign(objectOf(env), { TURNKEEPER_SESSION: sessionID })),
+      ({ sessionID }, { env }) =>
+        void (sessionID && Object.assign(objectOf(env), { TURNKEEPER_SESSION: rootOf(sessionID) })),
     ),
     async 'tool.execute.before'(input: unknown, output: unknown) {
       const denial = await judgeTool(input, output);
       if (denial) throw new Error(denial);
     },
     'tool.execute.after': safely(({ tool, sessionID }) =>
-      tool === 'question' ? fire(String(sessionID), { kind: 'question-answered' }) : undefined,
+      tool === 'question' ? fire(rootOf(sessionID), { kind: 'question-answered' }) : undefined,
     ),
     dispose: safely(() => Promise.all([...sessions.keys()].map((id) => fire(id, { kind: 'session-end' })))),
   };

@@ -1,5 +1,5 @@
 import type { Moment, Verdict } from '../hooks/event.ts';
-import { handle } from '../hooks/handle.ts';
+import { handleWhileInstalled } from '../hooks/handle.ts';
 import { quietly } from '../lib/base/files.ts';
 import { joined } from '../lib/base/text.ts';
 import type { Adapter } from './support/adapter.ts';
@@ -38,10 +38,10 @@ interface Host {
 }
 
 export function piExtension(host: Host): void {
-  let digest: string | undefined;
+  let needsDigest = true;
 
-  async function fire({ cwd, hasUI, sessionManager, ui }: Context, moment: Moment): Promise<Verdict> {
-    const verdict = await handle({
+  async function fire({ cwd, hasUI, sessionManager, ui }: Context, moment: Moment & { deaf?: true }): Promise<Verdict> {
+    const verdict = await handleWhileInstalled({
       session: sessionManager.getSessionId(),
       cwd,
       subagent: false,
@@ -63,15 +63,18 @@ export function piExtension(host: Host): void {
 
   for (const name of ['session_start', 'session_compact']) {
     on(name, async (_, context) => {
-      digest = (await fire(context, { kind: 'session-start' })).context;
+      // No text reaches the model until the next prompt, which may never come.
+      needsDigest = true;
+      await fire(context, { kind: 'session-start', deaf: true });
     });
   }
   on('before_agent_start', async (event, context) => {
+    const digest = needsDigest && (await fire(context, { kind: 'session-start' })).context;
     const content = joined(
       [digest, (await fire(context, { kind: 'prompt', prompt: textOf(event.prompt) })).context],
       '\n\n',
     );
-    digest = undefined;
+    needsDigest = false;
     return content ? { message: { customType: 'turnkeeper', content, display: false } } : undefined;
   });
   on('tool_call', async ({ toolName, input }, context) => {

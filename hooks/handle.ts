@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { roleOf } from '../lib/base/caller.ts';
 import { quietly } from '../lib/base/files.ts';
 import { plain } from '../lib/base/text.ts';
@@ -33,6 +34,10 @@ export async function handle(event: AgentEvent, env = process.env): Promise<Verd
     return { human: crashNotice(error) };
   }
 }
+
+/** For a plugin, which stays loaded after `uninstall` has removed its file. */
+export const handleWhileInstalled = async (event: AgentEvent): Promise<Verdict> =>
+  existsSync(HOME) && !existsSync(__dirname) ? { pinned: [] } : handle(event);
 
 /** The agent may have wandered out of the repository, or into another one. */
 function findRepo({ cwd, project }: AgentEvent, env: NodeJS.ProcessEnv): Repo {

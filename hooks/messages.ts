@@ -2,7 +2,7 @@ import type { Relayable } from '../lib/attention/deliver.ts';
 import { describeItem } from '../lib/attention/describe.ts';
 import { cli } from '../lib/base/cli.ts';
 import { clip, count, joined, oneLine } from '../lib/base/text.ts';
-import type { Ending } from '../lib/board/records.ts';
+import type { Ended } from '../lib/board/openings.ts';
 
 /** Every block opens with this, so that it is known again when a harness sends it back as a prompt. */
 export const BLOCK_OPENING = 'turnkeeper is holding this turn open.';
@@ -30,11 +30,14 @@ export const theRest = (all: number, shown: number): string | false =>
   all > shown &&
   `There ${all - shown === 1 ? 'is' : 'are'} ${all - shown} more. Say so. To see them: ${cli('attention')}`;
 
-export function describeAnswer({ id, closed }: { id: string; closed: Ending }): string {
+export function describeAnswer({ id, closed, overruled }: Ended): string {
   const question = `${id} ("${clip(oneLine(closed.question), 200)}")`;
   if (!closed.answer) return `The decision ${question} was withdrawn.`;
   const rest = closed.answer.length > 1200 ? `\nFor all of it: ${cli(`wait --on ${id}`)}` : '';
-  return `The human answered ${question}: ${clip(closed.answer, 1200)}${rest}`;
+  const clash = overruled
+    ? `\nThat replaces "${clip(oneLine(overruled), 200)}", which was given later. Tell the human that there were two answers.`
+    : '';
+  return `The human answered ${question}: ${clip(closed.answer, 1200)}${rest}${clash}`;
 }
 
 export const stillOpen = (decisions: number): string =>

@@ -3,7 +3,7 @@ import { itemsOf } from '../lib/attention/items.ts';
 import { cli } from '../lib/base/cli.ts';
 import { quietly } from '../lib/base/files.ts';
 import { joined } from '../lib/base/text.ts';
-import { untoldAnswers } from '../lib/sessions/awaiting.ts';
+import { untoldAnswers } from '../lib/board/awaiting.ts';
 import { clearPrompt, promptId } from '../lib/sessions/prompts.ts';
 import { readSession, saveSession } from '../lib/sessions/sessions.ts';
 import type { Hook } from './event.ts';

@@ -5,11 +5,11 @@ import type { Role } from '../lib/base/caller.ts';
 import { askCommand, cli } from '../lib/base/cli.ts';
 import { quietly } from '../lib/base/files.ts';
 import { clip, joined } from '../lib/base/text.ts';
+import { untoldAnswers } from '../lib/board/awaiting.ts';
 import { readRecord } from '../lib/board/store.ts';
 import type { Repo } from '../lib/git/repo.ts';
 import { roundOf } from '../lib/handoff/check.ts';
 import { mendWiring } from '../lib/install/worktree.ts';
-import { untoldAnswers } from '../lib/sessions/awaiting.ts';
 import { forgetOldSessions, readSession, saveSession } from '../lib/sessions/sessions.ts';
 import { readTrunk } from '../lib/trunk/trunk.ts';
 import { describeInheritance, inheritance } from '../lib/work/brief.ts';
@@ -23,7 +23,7 @@ export const sessionStart: Hook<'session-start'> = async (repo, { session, role,
   saveSession(repo, session, readSession(repo, session, role));
   quietly(() => forgetOldSessions(repo));
   quietly(() => mendWiring(repo));
-  if (deaf) return {};
+  if (deaf) return { pinned: pinned(attention) };
   const decisions = itemsOf(attention, 'decision');
   const answers = (quietly(() => untoldAnswers(repo, session, decisions, { inherit: true })) ?? [])
     .slice(0, 2)

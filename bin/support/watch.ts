@@ -1,7 +1,9 @@
-import { briefLine, describeAttention, describeUnreadable } from '../../lib/attention/describe.ts';
+import { briefLine, describeAttention, describeCounts, describeUnreadable } from '../../lib/attention/describe.ts';
+import type { Attention } from '../../lib/attention/items.ts';
 import { watchAttention } from '../../lib/attention/watch.ts';
+import { cli } from '../../lib/base/cli.ts';
 import { writeAll } from '../../lib/base/files.ts';
-import { plain, safeJson } from '../../lib/base/text.ts';
+import { compare, joined, plain, safeJson } from '../../lib/base/text.ts';
 import { now } from '../../lib/base/time.ts';
 import type { Repo } from '../../lib/git/repo.ts';
 import { isTerminal, print } from './command.ts';
@@ -15,11 +17,7 @@ export async function watch(repo: Repo, json = false): Promise<undefined> {
   let drawn = '';
   for await (const { attention, events } of watchAttention(repo)) {
     if (live) {
-      const rows = (await dress(describeAttention(attention))).split('\n');
-      const height = Math.max(3, process.stdout.rows || 24);
-      const screen = (
-        rows.length < height ? rows : [...rows.slice(0, height - 2), `… ${rows.length - height + 2} more lines`]
-      ).join('\n');
+      const screen = await fitted(attention, Math.max(3, process.stdout.rows || 24) - 1);
       writeAll(1, `${screen === drawn ? '' : `${CLEAR}${screen}\n`}${events.some(({ ring }) => ring) ? BELL : ''}`);
       drawn = screen;
     } else {
@@ -34,4 +32,20 @@ export async function watch(repo: Repo, json = false): Promise<undefined> {
       }
     }
   }
+}
+
+/** Where the whole view does not fit, each item gets a line, the newest first. */
+async function fitted(attention: Attention, height: number): Promise<string> {
+  const whole = await dress(describeAttention(attention));
+  if (whole.split('\n').length <= height) return whole;
+  const { items, unreadable } = attention;
+  const brief = joined([
+    `Open: ${describeCounts(attention)}. For the whole text: ${cli('attention')}`,
+    unreadable.length && describeUnreadable(unreadable),
+    ...items
+      .toSorted((a, b) => compare(b.since ?? '~', a.since ?? '~'))
+      .slice(0, height)
+      .map(briefLine),
+  ]);
+  return (await dress(brief)).split('\n').slice(0, height).join('\n');
 }

@@ -10,6 +10,7 @@ import { allGitConfig, gitConfig, type Repo, setGitConfig } from '../git/repo.ts
 import type { Place } from '../git/run.ts';
 import { type GitResult, git, NO_HOOKS } from '../git/run.ts';
 import { gitAsync, gitBriefly } from '../git/run-async.ts';
+import { requireWritable } from '../git/writable.ts';
 import { ARBITER } from '../trunk/arbiter.ts';
 
 /** What the arbiter holds at one moment. */
@@ -68,6 +69,7 @@ export async function fetchFromArbiter(repo: Repo, remote: string, refspecs: str
       `${refspecs.join('\n')}\n`,
     );
     if (result.code === 0) return;
+    requireWritable(repo);
     // git checks every worktree's HEAD, and fails on one that another process is just making or removing.
     if (tries === 6 || !/[ /]worktrees\//.test(result.stderr)) throw unreachable(repo, remote, result);
     await sleep(40 * tries);

@@ -2,6 +2,7 @@ import { presentObjects } from '../git/objects.ts';
 import type { Ref } from '../git/refs.ts';
 import { listRefs, readRefs, type Swap, swapRefs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
+import { isSandboxed } from '../git/writable.ts';
 import { arbiterOf } from '../trunk/arbiter.ts';
 import { FETCHED } from '../trunk/name.ts';
 import { namedTrunk, readSettings, type Settings } from '../trunk/settings.ts';
@@ -32,7 +33,8 @@ export async function readShared(repo: Repo, listing?: Listing, local?: Ref[]): 
       .filter((ref) => ref.name !== name)
       .map(({ name, oid }) => ({ ref: name, from: oid, to: undefined }));
     // Losing this swap is fine: another process has just stored its own fresh copy.
-    swapRefs(repo, [...old, { ref: name, from: copies.find((ref) => ref.name === name)?.oid, to: tip }]);
+    if (!isSandboxed(repo))
+      swapRefs(repo, [...old, { ref: name, from: copies.find((ref) => ref.name === name)?.oid, to: tip }]);
   }
   const fresh = tip ? [{ name, oid: tip, subject: '', target: '', upstream: '' }] : [];
   const trunk = readTrunk(repo, [...listed.filter((ref) => !copies.includes(ref)), ...fresh], remote);

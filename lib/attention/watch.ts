@@ -5,9 +5,9 @@ import { quietly } from '../base/files.ts';
 import type { Unreadable } from '../base/refusal.ts';
 import { MINUTE, SECOND, sleep } from '../base/time.ts';
 import { pullBoard } from '../board/sync.ts';
-import type { Repo } from '../git/repo.ts';
+import { type Repo, readGitConfig } from '../git/repo.ts';
 import { asUnreadable } from '../records/sources.ts';
-import { arbiterOf } from '../trunk/arbiter.ts';
+import { ARBITER } from '../trunk/arbiter.ts';
 import { readAttention } from './attention.ts';
 import { type Attention, type AttentionItem, attentionOf } from './items.ts';
 import { forgottenItems } from './survey.ts';
@@ -17,22 +17,22 @@ const ARBITER_PAUSE = 5 * SECOND;
 
 /** Yields at once, and then whenever something may have changed, until `end`. It yields the arbiter's outage, if any. */
 export async function* changes(repo: Repo, end: number, keys: string[] = []): AsyncGenerator<Unreadable | undefined> {
-  const remote = arbiterOf(repo);
   let [asked, problem] = [0, undefined as Unreadable | undefined];
   for (;;) {
-    if (remote && Date.now() - asked >= ARBITER_PAUSE) {
-      problem = await readShared(repo)
-        .then(({ remoteRefs }) => pullBoard(repo, remote, remoteRefs ?? new Map(), keys))
-        .then(
-          () => undefined,
-          (error) => asUnreadable('the arbiter', error),
-        );
+    if (Date.now() - asked >= ARBITER_PAUSE) {
+      problem = await pullFromArbiter(repo, keys).catch((error) => asUnreadable('the arbiter', error));
       asked = Date.now();
     }
     yield problem;
     if (Date.now() >= end) return;
     await nextChange(repo, Math.min(LOCAL_PAUSE, end - Date.now()));
   }
+}
+
+async function pullFromArbiter(repo: Repo, keys: string[]): Promise<undefined> {
+  // One may have been named or dropped since the last look.
+  const remote = readGitConfig(repo).get(ARBITER);
+  if (remote) await pullBoard(repo, remote, (await readShared(repo)).remoteRefs ?? new Map(), keys);
 }
 
 export interface WatchEvent {

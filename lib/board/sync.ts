@@ -9,6 +9,7 @@ import { listRefs, type Swap, swapRefs } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { readSource } from '../records/sources.ts';
 import { arbiterOf } from '../trunk/arbiter.ts';
+import { awaitCorrections } from './awaiting.ts';
 import { readOpenBoard } from './listing.ts';
 import { mergeRecords } from './merge.ts';
 import { type BoardRecord, CLOSED, keyOf, keyOfRef, OPEN, refOf, refsOfKey } from './records.ts';
@@ -69,7 +70,16 @@ export async function pullBoard(repo: Repo, remote: string, theirs: Refs, scope:
   for (const [index, { record }] of merged.entries()) {
     settle(keyOf(record.kind, record.id), refOf(record), commits[index] as string);
   }
-  if (swapRefs(repo, local.flat())) return { ...pulled, received: local.length };
+  if (swapRefs(repo, local.flat())) {
+    const redone = local.flat().filter((swap) => swap.ref.startsWith(CLOSED) && swap.from && moves(swap));
+    quietly(() =>
+      awaitCorrections(
+        repo,
+        redone.map(({ ref, from }) => parseRecord({ name: ref, subject: history.subject(from as string) })),
+      ),
+    );
+    return { ...pulled, received: local.length };
+  }
   const again = [...(scope === 'all' ? keys : scope), ...merged.map(({ record }) => keyOf(record.kind, record.id))];
   return pullBoard(repo, remote, theirs, again);
 }

@@ -29,6 +29,14 @@ export interface Swap {
 
 /** Lists refs with their subjects in one process. A damaged ref is named and does not hide the others. */
 export function readRefs(place: Place, patterns: string[], { subjects = true } = {}): RefListing {
+  const first = listOnce(place, patterns, subjects);
+  if (first.broken.length === 0) return first;
+  // git also calls a ref broken when it is deleted during the listing.
+  const { refs, broken } = listOnce(place, patterns, subjects);
+  return { refs, broken: broken.filter((name) => first.broken.includes(name)) };
+}
+
+function listOnce(place: Place, patterns: string[], subjects: boolean): RefListing {
   const format = `--format=%(refname)%00%(objectname)%00%(symref)%00%(upstream)${subjects ? '%00%(subject)' : ''}`;
   const listed = tryGit(place, ['for-each-ref', format, ...patterns]);
   if (listed.code !== 0) return salvageRefs(place, patterns);

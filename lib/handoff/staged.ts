@@ -45,7 +45,7 @@ function blockersOf(repo: Repo, named: Item, { amendable, undoesHead }: Record<s
   // A hook cannot tell an amend, so only what fails both ways is refused.
   const [head, ...rest] = steps.length
     ? steps
-    : readSteps(repo, round.item, round.tip, { ...round.bounds, from: undefined });
+    : readSteps(repo, round.item, round.tip, { ...round.bounds, from: undefined }).slice(0, 1);
   const amended = head && { ...head, ours: true, note: undoesHead ? undefined : commit.note };
   return amended && judge(round, [amended, ...rest], text).status === 'accepted' ? [] : blockers;
 }

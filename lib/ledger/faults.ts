@@ -17,6 +17,8 @@ export interface Change {
   between?: Opened[];
   /** The commit messages, where a deleted observation's answer is kept. */
   messages?: string;
+  /** The questions in every sidecar that the change adds, since an item that is renamed takes its own along. */
+  arrived: Question[];
 }
 
 /** Opens each item that has a file at one of `paths`, as it is in `after` and in each parent, in one batch. */
@@ -37,7 +39,7 @@ export function readChanges(
   for (const [index, each] of opened.entries()) {
     const change = changes.get(each.item.entry);
     if (change) change[index < wanted.length ? 'before' : 'between'].push(each);
-    else changes.set(each.item.entry, { after: each, before: [], between: [] });
+    else changes.set(each.item.entry, { after: each, before: [], between: [], arrived: [] });
   }
   const at = parents.length > 1 && items.size > 0 && gitOrNo(repo, ['merge-base', '--octopus', ...parents]);
   const forks = at
@@ -46,11 +48,14 @@ export function readChanges(
         [...changes.values()].map(({ after: { item } }) => ({ item, at })),
       )
     : [];
-  return [...changes.values()].map((change, index) => ({ ...change, fork: forks[index] }));
+  const arrived = [...changes.values()].flatMap(({ after, before }) =>
+    before.some(({ sidecar }) => sidecar) ? [] : (after.sidecar?.questions ?? []),
+  );
+  return [...changes.values()].map((change, index) => ({ ...change, fork: forks[index], arrived }));
 }
 
 /** The faults that a change brings into one item. */
-export function introducedFaults({ after, before, fork, between = [], messages = '' }: Change): Blocker[] {
+export function introducedFaults({ after, before, fork, between = [], messages = '', arrived }: Change): Blocker[] {
   const known = new Set(before.flatMap(faultsOf).map(({ reason }) => reason));
   const kept = [messages, ...after.files.map(({ path }) => after.texts.get(path) ?? '')].join('\n');
   const has = (opened: Opened | undefined, { id, answer }: Question) =>
@@ -59,6 +64,10 @@ export function introducedFaults({ after, before, fork, between = [], messages =
   const lost = [...before, ...between]
     .flatMap(({ sidecar }) => sidecar?.questions ?? [])
     .filter(({ answer }) => answer && !after.sidecar?.problem && !mentions(kept, answer))
+    .filter(
+      ({ answer, briefing }) =>
+        !arrived.some((each) => each.answer === answer && each.briefing.choice === briefing.choice),
+    )
     // One side of a merge has already dealt with it.
     .filter((question) => !has(fork, question) || before.every((each) => has(each, question)))
     // The human may reword an answer, and a later version of it may be the one that was applied.

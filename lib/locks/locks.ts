@@ -10,6 +10,7 @@ import { readBlobs } from '../git/objects.ts';
 import { parseRefList } from '../git/refs.ts';
 import { gitConfig, type Repo } from '../git/repo.ts';
 import { arbiterOf } from '../trunk/arbiter.ts';
+import { onceNamed } from '../trunk/settings.ts';
 
 export interface Lock {
   entry: string;
@@ -28,10 +29,19 @@ export const prefixOf = ({ settings }: Shared): string => settings.lockNamespace
 
 export const lockRef = (shared: Shared, item: Item): string => `${prefixOf(shared)}${item.entry}`;
 
-/** The locks that the arbiter holds, by entry. Those taken before `lockNamespace` was set still count. */
+/** Where the arbiter has locks that the settings once pointed to. Their holders may not have seen the change yet. */
+function formerPrefixes(repo: Repo, shared: Shared): string[] {
+  const present = new Set([...(shared.remoteRefs?.keys() ?? [])].map((ref) => /^refs\/[^/]+\/lock\//.exec(ref)?.[0]));
+  return [...present].filter(
+    (prefix): prefix is string =>
+      !!prefix && prefix !== USUAL_PREFIX && prefix !== prefixOf(shared) && onceNamed(repo, shared.trunk.tip, prefix),
+  );
+}
+
+/** The locks that the arbiter holds, by entry. Those taken before `lockNamespace` last changed still count. */
 export function listLocks(repo: Repo, shared: Shared): Map<string, Lock> {
   return new Map(
-    [...new Set([USUAL_PREFIX, prefixOf(shared)])].flatMap((prefix) =>
+    [...new Set([...formerPrefixes(repo, shared), USUAL_PREFIX, prefixOf(shared)])].flatMap((prefix) =>
       [...sharedRefs(repo, shared, prefix)].map(([ref, oid]): [string, Lock] => {
         const entry = ref.slice(prefix.length);
         return [entry, { entry, item: itemOfEntry(entry), ref, oid }];
@@ -78,7 +88,8 @@ export function writeLockCommit(repo: Repo, item: Item, facts: Holder & { nonce:
 
 /** Deletes a lock under a lease on `oid`. One that is already gone counts as released. */
 export async function releaseLock(repo: Repo, shared: Shared, item: Item, oid: string): Promise<void> {
-  const older = prefixOf(shared) === USUAL_PREFIX ? undefined : listLocks(repo, shared).get(item.entry);
+  const older =
+    !shared.remote && prefixOf(shared) === USUAL_PREFIX ? undefined : listLocks(repo, shared).get(item.entry);
   const ref = older?.oid === oid ? older.ref : lockRef(shared, item);
   const [outcome] = await swapShared(repo, shared, [{ ref, from: oid, to: undefined }]);
   if (outcome?.status === 'refused') throw arbiterRefused(shared.remote ?? '', `to release ${item.id}`, outcome.why);

@@ -1,12 +1,11 @@
-import { lstatSync, mkdirSync, unlinkSync, writeFileSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { cli } from '../base/cli.ts';
-import { listFolder, quietly, readText, writeAtomic } from '../base/files.ts';
+import { listFolder, readText, writeAtomic } from '../base/files.ts';
 import { randomId } from '../base/ids.ts';
 import { isSlug, tryItem } from '../base/items.ts';
 import { LIMITS } from '../base/limits.ts';
-import { errorCode, Refusal, type Unreadable } from '../base/refusal.ts';
+import type { Unreadable } from '../base/refusal.ts';
 import { compare } from '../base/text.ts';
 import { now } from '../base/time.ts';
 import { briefingShape } from '../board/briefing.ts';
@@ -105,27 +104,6 @@ export function readEntry(path: string): OutboxEntry | undefined {
   if (stat.size > 2 * LIMITS.document) throw unreadable(path, 'it is larger than the limit of 2 MB');
   const text = readText(path);
   return text === undefined ? undefined : parseJson(entrySchema, text, path);
-}
-
-/** Whether this process is kept from writing to the repository. Only a real write tells, under some sandboxes. */
-export function isSandboxed({ stateDir }: Repo): boolean {
-  const probe = join(stateDir, `${randomId()}.tmp`);
-  try {
-    mkdirSync(stateDir, { recursive: true });
-    writeFileSync(probe, '');
-    quietly(() => unlinkSync(probe));
-    return false;
-  } catch (error) {
-    return (
-      ['EROFS', 'EACCES', 'EPERM'].includes(errorCode(error) ?? '') || /^ENOENT.*mkdir/.test((error as Error).message)
-    );
-  }
-}
-
-export function requireWritable(repo: Repo): void {
-  if (!isSandboxed(repo)) return;
-  const message = `${repo.commonDir} is read-only here, as in an agent's sandbox. ask, wait, handoff write and complete still work. For this command, ask the human to run it outside the sandbox.`;
-  throw new Refusal({ reason: 'read-only', message, next: cli('ask --help') });
 }
 
 const outsideHook = (env: NodeJS.ProcessEnv) => ({

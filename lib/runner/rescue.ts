@@ -4,10 +4,11 @@ import type { Attempt } from '../attempts/attempts.ts';
 import { leftoverWork, stageAll } from '../attempts/save-work.ts';
 import { RESCUED } from '../attention/unaccounted.ts';
 import { readText, removeFile } from '../base/files.ts';
+import type { Item } from '../base/items.ts';
 import { lines } from '../base/text.ts';
 import { commitTree } from '../git/commits.ts';
 import { resolveObjects } from '../git/objects.ts';
-import { commitsOnlyIn, currentBranch, isAncestor, resolveCommit } from '../git/refs.ts';
+import { commitsOnlyIn, currentBranch, isAncestor, listRefs, resolveCommit } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { git, NO_HOOKS, tryGit } from '../git/run.ts';
 import { operationInProgress } from '../git/worktrees.ts';
@@ -55,6 +56,17 @@ export function rescue(checkout: Repo, attempt: Attempt): string | undefined {
   for (const verb of operation ? [operation, 'am'] : []) tryGit(checkout, [...alone, verb, '--abort']);
   run('switch', '--quiet', '--discard-changes', '--force-create', branch, tip ?? 'HEAD');
   return aside;
+}
+
+/** Tells a later attempt what earlier ones had to leave aside. */
+export function describeRescued(repo: Repo, { entry }: Item): string | false {
+  const branches = [...listRefs(repo, [`${RESCUED}${entry}.????????`]).keys()].map((ref) =>
+    ref.slice('refs/heads/'.length),
+  );
+  return (
+    branches.length > 0 &&
+    `Earlier attempts left work that did not fit on your branch. Take what is of use from: ${branches.join(', ')}`
+  );
 }
 
 /** The commits under HEAD that are new since the attempt began, and that `others` do not reach. */

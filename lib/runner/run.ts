@@ -9,6 +9,7 @@ import { quietly, removeFile, writeAtomic } from '../base/files.ts';
 import { type Item, parseItem } from '../base/items.ts';
 import { markProcess } from '../base/processes.ts';
 import { EXIT, messageOf, Refusal, usageError } from '../base/refusal.ts';
+import { joined } from '../base/text.ts';
 import { MINUTE, now, SECOND } from '../base/time.ts';
 import { openCheckout, type Repo } from '../git/repo.ts';
 import { readTrunk } from '../trunk/trunk.ts';
@@ -19,6 +20,7 @@ import { release } from '../work/release.ts';
 import { brief } from './briefings.ts';
 import { claimNext } from './next.ts';
 import { type Outcome, settle } from './outcome.ts';
+import { describeRescued } from './rescue.ts';
 import { type Supervision, supervise } from './supervise.ts';
 
 export interface RunOptions {
@@ -97,7 +99,7 @@ async function runClaimed(
   const text = brief(
     item,
     options.task ?? itemText(checkout, item, readTrunk(checkout).tip ?? 'HEAD'),
-    describeInheritance(claimed),
+    joined([describeInheritance(claimed), describeRescued(checkout, item)], '\n\n'),
     deadline,
   );
   writeAtomic(briefFile, text);

@@ -4,6 +4,7 @@ import { readText } from '../base/files.ts';
 import { LIMITS } from '../base/limits.ts';
 import { readBlobs } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
+import { git } from '../git/run.ts';
 import { readCache, remembered, writeCache } from '../records/cache.ts';
 import { parseJson, unreadable } from '../records/json.ts';
 
@@ -43,6 +44,26 @@ function settingsAt(repo: Repo, tip: string): string | undefined {
   const [text] = readBlobs(repo, [`${tip}:${SETTINGS_FILE}`]);
   if (text === undefined) writeCache(repo, 'no-settings', tip);
   return text;
+}
+
+/** Whether the settings on the trunk ever had this as their `lockNamespace`. */
+export function onceNamed(repo: Repo, tip: string | undefined, namespace: string): boolean {
+  if (!tip || !NAMESPACE.test(namespace)) return false;
+  const changes = () =>
+    git(repo, [
+      'log',
+      '--format=',
+      '--patch',
+      '--text',
+      '--no-textconv',
+      '--no-ext-diff',
+      tip,
+      '--',
+      `:(top)${SETTINGS_FILE}`,
+    ]);
+  return remembered(repo, 'namespaces', tip, (): string[] => changes().match(/refs\/[\w-]+\/lock/g) ?? []).includes(
+    namespace.slice(0, -1),
+  );
 }
 
 function parseSettings(text: string | undefined): Settings {

@@ -142,5 +142,5 @@ function requireNoDoubt(item: Item, said: Said[]): void {
   );
   if (!doubtful) return;
   const message = `"${doubtful.answer}" may mean cancelling ${item.id}. Run this again with --cancel to cancel it, or with --keep to keep it.`;
-  throw new Refusal({ reason: 'ambiguous', message, found: doubtful.answer });
+  throw new Refusal({ reason: 'may-cancel', message, found: doubtful.answer });
 }

@@ -1,16 +1,16 @@
 import { cli } from '../base/cli.ts';
 import { type Item, isSlug, parseItem, tryItem } from '../base/items.ts';
 import { Refusal, usageError } from '../base/refusal.ts';
+import { stopAwaiting } from '../board/awaiting.ts';
 import { closeDecision } from '../board/decisions.ts';
 import { itemKey } from '../board/item-records.ts';
 import { type Decision, keyOf, OPEN } from '../board/records.ts';
 import { readBoard, readRecord } from '../board/store.ts';
 import { trySync } from '../board/sync.ts';
 import { gitConfig, type Repo } from '../git/repo.ts';
+import { requireWritable } from '../git/writable.ts';
 import { byItem } from '../ledger/gates.ts';
 import { isFinished } from '../ledger/layout.ts';
-import { requireWritable } from '../outbox/outbox.ts';
-import { stopAwaiting } from '../sessions/awaiting.ts';
 import { clearPrompt } from '../sessions/prompts.ts';
 import { whoCalls } from '../sessions/sessions.ts';
 import { answerItem, routeAnswer, viewItem } from './answer-item.ts';

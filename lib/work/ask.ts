@@ -3,14 +3,15 @@ import { cli } from '../base/cli.ts';
 import { parseItem } from '../base/items.ts';
 import { Refusal, usageError } from '../base/refusal.ts';
 import { oneLine } from '../base/text.ts';
+import { awaitAnswer } from '../board/awaiting.ts';
 import { type Briefing, checkSize, fullBriefing } from '../board/briefing.ts';
 import { checkKey, clearWait, putDecision, putWait, type Raising } from '../board/decisions.ts';
 import { type Decision, keyOf } from '../board/records.ts';
 import { withSync } from '../board/sync.ts';
 import type { Repo } from '../git/repo.ts';
-import { isSandboxed, post } from '../outbox/outbox.ts';
+import { isSandboxed } from '../git/writable.ts';
+import { post } from '../outbox/outbox.ts';
 import { listReceipts, receiptName } from '../receipts/store.ts';
-import { awaitAnswer } from '../sessions/awaiting.ts';
 import { askerHere } from '../sessions/sessions.ts';
 
 interface Recorded {

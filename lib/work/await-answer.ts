@@ -5,16 +5,16 @@ import { cli } from '../base/cli.ts';
 import { quietly } from '../base/files.ts';
 import { type Item, isSlug, tryItem } from '../base/items.ts';
 import { Refusal, type Unreadable } from '../base/refusal.ts';
-import { endOf, keysOf } from '../board/openings.ts';
-import { keyOf, refsOfKey } from '../board/records.ts';
-import { ofKind, readBoard, readRecord } from '../board/store.ts';
+import { markHeard, ownOpening } from '../board/awaiting.ts';
+import { decisionsOf, endOf, keysOf } from '../board/openings.ts';
+import { keyOf } from '../board/records.ts';
+import { readRecord } from '../board/store.ts';
 import type { Repo } from '../git/repo.ts';
 import { checkoutRoots } from '../git/worktrees.ts';
 import { openEntry } from '../ledger/files.ts';
 import { liveQuestions } from '../ledger/questions.ts';
 import { readOutboxes } from '../outbox/outbox.ts';
 import { unreadable } from '../records/json.ts';
-import { markHeard, ownOpening } from '../sessions/awaiting.ts';
 import { whoCalls } from '../sessions/sessions.ts';
 import { readTrunk } from '../trunk/trunk.ts';
 import { answersTo, appliedAnswers, itemText } from './brief.ts';
@@ -42,7 +42,7 @@ export async function awaitDecision(repo: Repo, target: string, timeout = Number
     }
     const decision = isKey ? readRecord(repo, 'decision', target) : undefined;
     opening ??= decision;
-    const ended = opening && endOf(opening, ofKind(readBoard(repo, keysOf(opening).flatMap(refsOfKey)), 'decision'));
+    const ended = opening && endOf(opening, decisionsOf(repo, [opening]));
     if (ended) {
       const { uid } = ended.closed;
       quietly(() => markHeard(repo, { id: target, uid }, session, uid !== decision?.uid));

@@ -1,6 +1,7 @@
 import { checkoutOf } from '../attempts/attempts.ts';
 import type { Item } from '../base/items.ts';
 import type { Repo } from '../git/repo.ts';
+import { isSandboxed, requireWritable } from '../git/writable.ts';
 import { findRound, type Whose } from '../handoff/check.ts';
 import { notePath } from '../handoff/note.ts';
 import {
@@ -11,7 +12,7 @@ import {
   sealHandoff,
   writeHandoff,
 } from '../handoff/write.ts';
-import { isSandboxed, post, requireWritable } from '../outbox/outbox.ts';
+import { post } from '../outbox/outbox.ts';
 
 export interface HandedOff {
   /** `reported` means that it waits in the outbox, and the next hook commits it. */

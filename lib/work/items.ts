@@ -10,11 +10,11 @@ import { diffTrees } from '../git/objects.ts';
 import { resolveCommit } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { commitHere } from '../git/worktrees.ts';
+import { requireWritable } from '../git/writable.ts';
 import { cancelEdit, fileOf } from '../ledger/edits.ts';
 import { type Entry, openEntries, openEntry } from '../ledger/files.ts';
 import { gatesOf } from '../ledger/gates.ts';
 import { type Folder, folderFor, isTerminal, itemPath, LEDGER, locate, roleOf } from '../ledger/layout.ts';
-import { requireWritable } from '../outbox/outbox.ts';
 import { mergeBase } from './branches.ts';
 import { readStanding } from './standing.ts';
 

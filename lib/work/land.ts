@@ -11,6 +11,7 @@ import { trySync } from '../board/sync.ts';
 import { currentBranch, isAncestor, resolveCommit } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { advanceBranch } from '../git/worktrees.ts';
+import { requireWritable } from '../git/writable.ts';
 import { findCarriers } from '../landing/accept.ts';
 import { landOnIntegration, settleIntegration, type Work } from '../landing/integration.ts';
 import { planLanding } from '../landing/plan.ts';
@@ -25,7 +26,6 @@ import {
 import { openEntry } from '../ledger/files.ts';
 import { hasTerminalFolder, isTerminal } from '../ledger/layout.ts';
 import { heldByAnother, listLocks, releaseLock } from '../locks/locks.ts';
-import { requireWritable } from '../outbox/outbox.ts';
 import { arbiterOf } from '../trunk/arbiter.ts';
 import { readSharedToWrite } from './carry-locks.ts';
 

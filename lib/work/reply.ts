@@ -1,6 +1,6 @@
-import { usageError } from '../base/refusal.ts';
+import { Refusal, usageError } from '../base/refusal.ts';
 import { normalise, plain } from '../base/text.ts';
-import { type Briefing, checkSize } from '../board/briefing.ts';
+import { type Briefing, checkSize, substance } from '../board/briefing.ts';
 
 /** What the human says to a decision: one of the first four. */
 export interface Reply {
@@ -15,6 +15,8 @@ export interface Reply {
   keep?: boolean;
   /** The item that will act on the answer. */
   routedTo?: string;
+  /** The wording that the human read. If the decision no longer has it, the reply is refused. */
+  shown?: Briefing;
 }
 
 export interface Answered {
@@ -35,9 +37,14 @@ export interface Answered {
 
 /** The answer in words. A withdrawal has none. */
 export function wordsOf(
-  { options }: Briefing,
-  { text, option, withdraw }: Reply,
+  briefing: Briefing,
+  { text, option, withdraw, shown }: Reply,
 ): { answer?: string; option?: number } {
+  const { options, choice } = briefing;
+  if (shown && substance(shown) !== substance(briefing)) {
+    const message = 'The decision has changed since it was shown, so nothing was recorded.';
+    throw new Refusal({ reason: 'decision-changed', message, recorded: shown.choice, found: choice });
+  }
   if (withdraw) return {};
   if (option !== undefined) {
     if (options[option - 1]) return { answer: options[option - 1], option };

@@ -6,7 +6,7 @@ import type { Item } from '../base/items.ts';
 import { Refusal } from '../base/refusal.ts';
 import { now } from '../base/time.ts';
 import type { Repo } from '../git/repo.ts';
-import { requireWritable } from '../outbox/outbox.ts';
+import { requireWritable } from '../git/writable.ts';
 import { prepareCheckout, type Where } from './checkout.ts';
 import type { Claimed } from './claim.ts';
 import { readStanding } from './standing.ts';

@@ -11,6 +11,7 @@ import { trySync } from '../board/sync.ts';
 import { buildCommit } from '../git/commits.ts';
 import { presentObjects, resolveObjects } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
+import { requireWritable } from '../git/writable.ts';
 import { findCarriers } from '../landing/accept.ts';
 import { settleIntegration } from '../landing/integration.ts';
 import { recordMerged } from '../landing/merged.ts';
@@ -22,7 +23,6 @@ import { type Leftover, leftovers } from '../ledger/questions.ts';
 import { type Ledger, readMarked } from '../ledger/read.ts';
 import { isTouched } from '../ledger/sidecar.ts';
 import type { Lock } from '../locks/locks.ts';
-import { requireWritable } from '../outbox/outbox.ts';
 import { carryLocks } from './carry-locks.ts';
 import { readStanding, type Standing } from './standing.ts';
 

@@ -1,7 +1,7 @@
 import { readShared } from '../arbiter/shared.ts';
 import { pullBoard, type Synced, syncBoard } from '../board/sync.ts';
 import type { Repo } from '../git/repo.ts';
-import { requireWritable } from '../outbox/outbox.ts';
+import { requireWritable } from '../git/writable.ts';
 import { arbiterOf } from '../trunk/arbiter.ts';
 import { carryLocks } from './carry-locks.ts';
 import { publishOutboxes } from './outboxes.ts';

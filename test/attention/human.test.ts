@@ -64,6 +64,19 @@ test('--watch --json gives one event a line, also for what comes through the arb
   ]);
 });
 
+test('--watch follows an arbiter that is named while it runs', async () => {
+  const [a, b] = clonesWithTasks().clones;
+  a.git('config', '--unset', 'turnkeeper.arbiter');
+  a.ok('wait', 'ci', '--for', 'CI');
+  b.ok('ask', 'db', ...flags(DB));
+  const watching = a.tkAsync('attention', '--watch');
+  onTestFinished(() => watching.child.kill() && watching);
+  await until(() => watching.output.stdout.includes('CI'));
+  a.git('config', 'turnkeeper.arbiter', 'origin');
+  await until(() => watching.output.stdout.includes(DB.title), 60);
+  expect(watching.output.stdout).toMatch(/^decision: /m);
+});
+
 test('wait --on sleeps until a question in the ledger is answered, or times out', async () => {
   const repo = withTasks();
   claimed(repo, 'a').ok('bounce', 'a', ...flags(DB));
@@ -128,6 +141,13 @@ test.runIf(canMount)(
     ]).toEqual([1, 'x', []]);
   },
 );
+
+test.runIf(canMount)('with a read-only .git the arbiter can be read, and is not blamed when a fetch is needed', () => {
+  const [a, b] = clonesWithTasks().clones;
+  expect(sandboxed(a, 'item', 'list').code).toBe(0);
+  b.ok('ask', 'db', ...flags(DB));
+  expect(sandboxed(a, 'item', 'list').reasons).toEqual(['read-only']);
+});
 
 test('in an outbox, only untracked regular files of our kinds count', () => {
   const entry = (id) =>

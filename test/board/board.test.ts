@@ -249,3 +249,12 @@ test('asks from two clones at once all reach the arbiter', async () => {
   expect(results.map(({ json }) => json.unsent ?? json.status)).toEqual(results.map(() => 'asked'));
   expect(arbiter.refs('refs/turnkeeper/open').split('\n')).toHaveLength(12);
 });
+
+test('a ref that is gone by a second look was being deleted, and is not damage', () => {
+  const repo = newRepo();
+  const ref = `${repo.path}/.git/refs/turnkeeper/open/decision/db`;
+  repo.ok('ask', 'db', ...flags(DB));
+  repo.write({ '.git/refs/turnkeeper/open/decision/db': '' });
+  const racing = watchingGit(repo, `case "$*" in *for-each-ref*open*) rm -f "${ref}";; esac`);
+  expect(racing.tk('attention', '--status').code).toBe(0);
+});

@@ -115,3 +115,20 @@ test('an agent that has asked again is not told that its earlier asking was with
   agent.shell.ok('ask', 'db', ...flags(DB));
   expect(agent.prompt()).not.toContain('withdrawn');
 });
+
+test('a session that heard the later of two answers is corrected, once', () => {
+  const [a, b] = newClones().clones;
+  const agent = session(installed('claude', a));
+  agent.shell.ok('ask', 'db', ...flags(DB));
+  b.ok('sync');
+  b.ok('answer', 'db', 'Postgres');
+  goOffline(a);
+  a.write({ '.git/turnkeeper/sync-started': '' }).ok('answer', 'db', 'SQLite');
+  expect(agent.prompt()).toContain('SQLite');
+  goOnline(a);
+  a.ok('sync');
+  expect([agent.prompt(), agent.prompt()]).toEqual([
+    expect.stringMatching(/: Postgres\nThat replaces "SQLite"/),
+    undefined,
+  ]);
+});

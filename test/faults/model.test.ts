@@ -95,6 +95,8 @@ const MOVES = {
       ).toEqual(expect.arrayContaining(owed));
   },
   stop({ clone, pick, number }) {
+    // A sync in the background would make the same seed take another course each time.
+    clone.write({ '.git/turnkeeper/sync-started': '' });
     const [args, input] = [['-c', hookLine(clone, 'claude', 'Stop')], JSON.stringify({ session_id: `s${number}` })];
     const stop = pick([
       () => clone.run('/bin/sh', args, { input }),

@@ -208,6 +208,17 @@ test('pre-commit lets a merge or a rebase carry a note', () => {
   expect(checkout.run('git', ['commit', '-m', 'Resolved']).code).toBe(0);
 });
 
+test("an amend of an earlier round's note is judged alike however recent that round is", () => {
+  const repo = newRepo();
+  const checkout = claimed(repo, 'issue:57');
+  const recent = checkout.withEnv({ GIT_AUTHOR_DATE: '2090-01-01T00:00:00Z' });
+  const [below] = [1, 2].map(() => recent.commit({ [PATH]: note('1234567') }));
+  for (const command of ['release', 'claim']) checkout.ok(command, 'issue:57');
+  installed('none', repo);
+  checkout.write({ [PATH]: note(below) }).git('commit', '-a', '--amend', '--reset-author', '-m', 'Note');
+  expect(checkout.ok('handoff', 'check', 'issue:57').status).toBe('accepted');
+});
+
 test('over random histories, write, check and pre-commit agree', () => {
   const step = fc.constantFrom('work', 'note', 'mixed', 'seal', 'delete', 'round', 'merge');
   const property = fc.property(

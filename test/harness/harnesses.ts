@@ -147,6 +147,7 @@ export function inTerminal(folder, command, width = 200) {
   const tmux = (...args) => folder.run('tmux', ['-u', '-S', `${folder.top}/tmux`, ...args]).stdout;
   tmux('new-session', '-d', '-x', String(width), '-y', '100', `${command.map(shellQuote).join(' ')}; sleep 60`);
   const pane = Number(tmux('display-message', '-p', '#{pane_pid}'));
+  if (!(pane > 1)) throw new Error('tmux did not start.');
   onTestFinished(async () => {
     const left = () => listProcesses().filter(({ group }) => group === pane);
     // A CLI that is given time to leave writes to HOME while HOME is being removed.

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { DB, flags, ids, LOGO, relay, until } from '../support/fixtures.ts';
+import { claimed, DB, flags, ids, LOGO, relay, until, withTasks } from '../support/fixtures.ts';
 import { installed } from '../support/hooks.ts';
 import { CLI, newRepo } from '../support/scratch.ts';
 import { harness, inTerminal } from './harnesses.ts';
@@ -62,6 +62,46 @@ test('answer walks through the open decisions: an option, a skip, and words', as
     DB.option[1],
     'Neither',
   ]);
+});
+
+test('answer records nothing for a decision that changed under it, and takes pasted lines as one answer', async () => {
+  const repo = newRepo();
+  for (const [key, briefing] of Object.entries({ a: DB, b: LOGO })) repo.ok('ask', key, ...flags(briefing));
+  const terminal = inTerminal(repo, [process.execPath, CLI, 'answer']);
+  await terminal.sees('Enter to skip');
+  repo.ok('ask', 'a', ...flags({ ...DB, option: DB.option.toReversed() }));
+  terminal.press('1', 'Enter');
+  await terminal.sees('2 of 3');
+  terminal.press('Postgres,', 'Enter', 'after a backup', 'Enter');
+  await terminal.sees('3 of 3');
+  terminal.press('C-d');
+  await terminal.sees('1 decision answered, 1 left open');
+  expect([ids(repo), repo.ok('wait', '--on', 'a').answer]).toEqual([['b'], 'Postgres,\nafter a backup']);
+});
+
+test('answer asks what is meant before it cancels an item', async () => {
+  const repo = withTasks();
+  claimed(repo, 'a').ok('bounce', 'a', ...flags(DB));
+  const terminal = inTerminal(repo, [process.execPath, CLI, 'answer']);
+  for (const [prompt, reply] of [
+    ['Enter to skip', 'drop it'],
+    ['to keep it', 'cancel'],
+  ]) {
+    await terminal.sees(prompt);
+    terminal.press(reply, 'Enter');
+  }
+  await terminal.sees('1 decision answered');
+  expect(repo.has('work/tasks/cancelled/a.md')).toBe(true);
+});
+
+test('a live view that does not fit shows the newest decision first', async () => {
+  const repo = newRepo();
+  for (const key of 'abcdefghijkl') repo.ok('ask', key, ...flags(DB));
+  const terminal = inTerminal(repo, [process.execPath, CLI, 'attention', '--watch']);
+  repo.ok('ask', 'logo', ...flags(LOGO));
+  await terminal.sees(LOGO.title);
+  await until(() => terminal.screen().split('\n')[1].includes(LOGO.title));
+  expect(terminal.screen()).not.toContain(DB.choice);
 });
 
 test.each([

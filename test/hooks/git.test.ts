@@ -117,6 +117,16 @@ test('a merge is not blamed for an answer that the other side applied and then r
   expect(side.run('git', ['commit', '-m', 'Merge']).code).toBe(0);
 });
 
+test('an item may be renamed together with its answer', () => {
+  const repo = installed('none', withTasks([], START));
+  const renamed = (answer) => ({
+    'work/tasks/ready/r.md': FLAG,
+    'work/questions/task-r.md': sidecar('task:r', question(1, 'Which?', answer)),
+  });
+  repo.write({ 'work/tasks/ready/q.md': null, 'work/questions/task-q.md': null });
+  expect(['', 'Tabs'].map((answer) => commit(repo, renamed(answer)).code)).toEqual([1, 0]);
+});
+
 test("a cherry-pick that is committed by hand carries someone else's completion", () => {
   const repo = installed('none', withTasks());
   submitted(repo, 'a');

@@ -127,7 +127,7 @@ test('cancelling takes an explicit option, and a yes to cancelling is not taken 
     ...ASKED,
     'work/questions/task-a.md': sidecar('task:a', question(1, 'Should we cancel this task?')),
   });
-  for (const text of ['yes', 'cancel']) expect(repo.tk('answer', 'a', text, '--json').reasons).toEqual(['ambiguous']);
+  for (const text of ['yes', 'cancel']) expect(repo.tk('answer', 'a', text, '--json').reasons).toEqual(['may-cancel']);
   repo.ok('answer', 'a', 'yes', '--cancel');
   expect(repo.read('work/tasks/cancelled/a.md')).toMatch(/needsAnswers: true[\s\S]*cancel this task\?\n\nyes/);
 });

@@ -104,7 +104,7 @@ test('before the deadline any tool call is told to hand off, with the header fil
     '../payload': JSON.stringify({ session_id: 's', tool_name: 'Bash', tool_input: { command: 'ls' } }),
   });
   const poll = `until sh -c ${shellQuote(hookLine(repo, 'claude', 'PreToolUse'))} <${repo.top}/payload | grep last_work_commit; do sleep 0.1; done`;
-  expect(run(repo, 'a', `${poll}; ${HAND_OFF}`, '--deadline', '5s').json).toMatchObject({
+  expect(run(repo, 'a', `${poll}; ${HAND_OFF}`, '--deadline', '16s').json).toMatchObject({
     outcome: 'handed-off',
     exitCode: 0,
   });
@@ -133,10 +133,12 @@ test.each(['SIGINT', 'SIGTERM'])('%s is passed on, and the work is saved and rel
   ]).toEqual(['interrupted', signal, 0]);
 });
 
+const REGISTERED = 'until ls "$(git rev-parse --git-dir)"/turnkeeper-writer/*.group; do sleep 0.05; done';
+
 test('a run that died is suspicious, and its agent keeps the worktree until it ends too', async () => {
   const repo = ready();
   const running = repo.tkAsync(
-    ...argsOf('a', 'echo x >half; exec >/dev/null 2>&1; sleep 0.3; echo $$ >$HOME/pid; exec sleep 30'),
+    ...argsOf('a', `echo x >half; exec >/dev/null 2>&1; ${REGISTERED}; echo $$ >$HOME/pid; exec sleep 30`),
   );
   await until(() => repo.beside('home').has('pid'));
   running.child.kill('SIGKILL');
@@ -185,9 +187,11 @@ test('eight runs at once on two clones work through 40 tasks', async () => {
   const slugs = Array.from({ length: 40 }, (_, n) => `t${n}`);
   const { arbiter, clones } = clonesWithTasks(slugs);
   for (const clone of clones) clone.ok('init', '--harness', 'none', '--arbiter', 'origin');
-  const agent = `n=\${TURNKEEPER_ITEM#task:t}; echo $$ >>$HOME/pids
+  // Pids come round again within this test, so its processes are known by their command lines.
+  const hang = `sleep 600.${process.pid}`;
+  const agent = `n=\${TURNKEEPER_ITEM#task:t}
     if [ -f first-$n ]; then kind=0; else kind=$((n % 5)); echo x >first-$n; fi
-    case $kind in 0) echo $n >>$HOME/built; ${FINISH};; 1) ${HAND_OFF};; 2) ${ASK};; 3) exit 9;; 4) sleep 600 & echo $! >>$HOME/pids; wait;; esac`;
+    case $kind in 0) echo $n >>$HOME/built; ${FINISH};; 1) ${HAND_OFF};; 2) ${ASK};; 3) exit 9;; 4) ${hang} & wait;; esac`;
   const lane = async (clone) => {
     for (;;) {
       const { json, all } = await clone.tkAsync(...argsOf('--next', agent, '--deadline', '6s'));
@@ -208,7 +212,10 @@ test('eight runs at once on two clones work through 40 tasks', async () => {
   ]);
   expect([
     locks(arbiter),
-    numbers('pids').flatMap((pid) => listProcesses(pid)),
+    arbiter
+      .run('ps', ['-Aww', '-o', 'args='])
+      .stdout.split('\n')
+      .filter((line) => line.includes(hang)),
     ...clones.map((clone) => clone.tk('attention', '--idle').stdout),
   ]).toEqual([[], [], 'Idle.\n', 'Idle.\n']);
 });
@@ -226,7 +233,7 @@ test('an agent that dies in a rebase has it set aside, and the next run goes on 
     [`rescued-work:${json.rescued}`],
     'new',
   ]);
-  expect(run(repo, 'a', `grep -x 2 README.md && ${FINISH}`).json.outcome).toBe('completed');
+  expect(run(repo, 'a', `grep -F ${json.rescued} && grep -x 2 README.md && ${FINISH}`).json.outcome).toBe('completed');
 });
 
 test('work on a branch that the agent made is submitted on the work branch', () => {

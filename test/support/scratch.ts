@@ -11,7 +11,8 @@ export const CLI = join(PROJECT, 'dist/turnkeeper.cjs');
 /** A folder for one test, with its own HOME and git settings and nothing of the caller's environment. */
 export function scratch() {
   const top = realpathSync(mkdtempSync(join(tmpdir(), 'tk-')));
-  onTestFinished(() => rmSync(top, { recursive: true, force: true, maxRetries: 5 }));
+  // A hook or a background sync may outlive its test and still be writing here, which is no failure.
+  onTestFinished(() => void spawnSync('rm', ['-rf', top]));
   const home = join(top, 'home');
   mkdirSync(home);
   const settings = '[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n';

@@ -16,4 +16,4 @@ await build({
   alias: { vitest: './test/support/outside.ts' },
   define: { VERSION: '"test"', BUILD: '"test"' },
 });
-process.exit(spawnSync(process.execPath, [outfile, ...args], { stdio: 'inherit' }).status ?? 1);
+process.exitCode = spawnSync(process.execPath, [outfile, ...args], { stdio: 'inherit' }).status ?? 1;

@@ -250,6 +250,19 @@ test("a new lockNamespace counts only from the trunk, respects others' old locks
   expect([locks(arbiter), arbiter.refs('refs/team')]).toEqual([[], '']);
 });
 
+test('a lock in a namespace that the team has left still counts, and one in a namespace never named does not', () => {
+  const naming = (name) => ({ '.turnkeeper/config.json': `{"lockNamespace":"refs/${name}/lock"}` });
+  const { arbiter, clones } = clonesWithTasks(['a', 'b'], naming('old'));
+  const [a, b] = clones;
+  claimed(a, 'a');
+  arbiter.git('update-ref', 'refs/other/lock/task-b', 'refs/old/lock/task-a');
+  b.commit(naming('new'));
+  b.git('push', '-q');
+  expect(['a', 'b'].map((slug) => b.tk('claim', slug, '--worktree').code)).toEqual([5, 0]);
+  b.ok('requeue', 'a');
+  expect(arbiter.refs('refs/old')).toBe('');
+});
+
 test('naming an arbiter sends a submission along, and names a claim that someone else holds there', () => {
   const {
     clones: [a, b],

@@ -3,10 +3,9 @@ import { join, relative } from 'node:path';
 import type { Caller } from '../base/caller.ts';
 import { listFolder, removeFile, writeAtomic } from '../base/files.ts';
 import { fingerprint } from '../base/ids.ts';
-import { endOf, keysOf, type Opening } from '../board/openings.ts';
-import { type Decision, refsOfKey } from '../board/records.ts';
-import { ofKind, readBoard } from '../board/store.ts';
 import type { Repo } from '../git/repo.ts';
+import { decisionsOf, endOf, type Opening } from './openings.ts';
+import type { BoardRecord, Decision } from './records.ts';
 
 // An empty file for each agent that waits to hear an answer. Whoever removes the file tells it, so it is told once.
 // It names one opening of a key, since the key may go to another question before the agent has heard.
@@ -29,6 +28,18 @@ export function awaitAnswer(repo: Repo, { id, uid, askedBy, earlier }: Decision)
   // To one who asks again, a withdrawal is no longer news.
   for (const old of earlier.filter(({ how }) => how === 'withdrawn'))
     removeFile(fileOf(repo, { ...marker, uid: old.uid }));
+}
+
+/** A session that may have heard how one of these ended hears it again, if a sync has since changed the answer. */
+export function awaitCorrections(repo: Repo, before: BoardRecord[]): void {
+  const closed = before.filter((each): each is Decision => each.kind === 'decision' && !!each.askedBy.session);
+  const now = closed.length ? decisionsOf(repo, closed) : [];
+  for (const { id, uid, askedBy, closed: heard } of closed)
+    if (endOf({ id, uid }, now)?.closed.answer !== heard?.answer)
+      writeAtomic(
+        fileOf(repo, { session: sessionMark(askedBy.session), checkout: 'told', id: id.toLowerCase(), uid }),
+        '',
+      );
 }
 
 /** An agent that recorded the answer itself need not be told. */
@@ -73,7 +84,7 @@ export function untoldAnswers(repo: Repo, session: string, open: { uid?: string 
   const wanted = markers(repo).filter((marker) => !isOpen.has(marker.uid) && isWanted(marker));
   if (wanted.length === 0) return [];
   const openings = [...new Map(wanted.map((marker) => [marker.uid, marker])).values()].slice(0, 50);
-  const decisions = ofKind(readBoard(repo, openings.flatMap(keysOf).flatMap(refsOfKey)), 'decision');
+  const decisions = decisionsOf(repo, openings);
   return openings.flatMap(({ id, uid }) => {
     const decision = endOf({ id, uid }, decisions);
     const tell = (): boolean => {
