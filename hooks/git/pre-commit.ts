@@ -2,11 +2,11 @@ import { readAttention } from '../../lib/attention/attention.ts';
 import { itemsOf } from '../../lib/attention/items.ts';
 import { cli } from '../../lib/base/cli.ts';
 import { quietly } from '../../lib/base/files.ts';
+import { LEDGER } from '../../lib/base/items.ts';
 import { count } from '../../lib/base/text.ts';
 import { diffIndex } from '../../lib/git/objects.ts';
 import { NOTES } from '../../lib/handoff/note.ts';
 import { lacksWiring } from '../../lib/install/record.ts';
-import { LEDGER } from '../../lib/ledger/layout.ts';
 import type { GitHook } from '../event.ts';
 
 /** Judges what is staged, and refuses only what this commit would bring in. */

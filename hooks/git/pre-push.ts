@@ -1,10 +1,10 @@
+import { LEDGER } from '../../lib/base/items.ts';
 import type { Blocker } from '../../lib/base/refusal.ts';
 import { lines } from '../../lib/base/text.ts';
 import { diffTrees } from '../../lib/git/objects.ts';
 import type { Repo } from '../../lib/git/repo.ts';
 import { git } from '../../lib/git/run.ts';
 import { introducedFaults, readChanges } from '../../lib/ledger/faults.ts';
-import { LEDGER } from '../../lib/ledger/layout.ts';
 import { FETCHED } from '../../lib/trunk/name.ts';
 import type { GitHook } from '../event.ts';
 

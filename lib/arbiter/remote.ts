@@ -22,6 +22,9 @@ export interface Listing {
 export type SwapOutcome =
   { status: 'done' } | { status: 'lost'; found: string | undefined } | { status: 'refused'; why: string };
 
+/** A lock in any namespace. */
+export const LOCK_REF = /^refs\/[^/]+\/lock\//;
+
 /** The arbiter's locks when it last answered. Without it, hooks start no sync. */
 export const contactFile = (repo: Repo): string => join(repo.stateDir, 'arbiter-contact');
 
@@ -99,7 +102,7 @@ export async function pushSwaps(repo: Repo, remote: string, swaps: Swap[], atomi
     remote,
   ];
   // One lock is a few hundred bytes, so it needs no watch on its progress, which takes long to load.
-  const send = swaps.length === 1 && /^refs\/[^/]+\/lock\//.test(swaps[0]?.ref ?? '') ? reachBriefly : reach;
+  const send = swaps.length === 1 && LOCK_REF.test(swaps[0]?.ref ?? '') ? reachBriefly : reach;
   // A second URL may be another way to the same repository, or a fork. Only looking afterwards tells.
   const pushUrl = [...allGitConfig(repo).keys()].some(
     (key) => key === `remote.${remote}.pushurl` || key.endsWith('.pushinsteadof'),

@@ -27,7 +27,7 @@ import {
   suspicious,
   type WaitItem,
 } from './items.ts';
-import { deadJobs, RESCUED, rescuedWork, unfinishedWork } from './unaccounted.ts';
+import { deadJobs, divergedLedger, RESCUED, rescuedWork, unfinishedWork } from './unaccounted.ts';
 
 const REVIEW_AFTER = 14 * DAY;
 const ORDER = ['decision', 'prompt', 'suspicious', 'wait'];
@@ -43,7 +43,8 @@ export function readAttention(repo: Repo, { afresh = false } = {}): Attention {
   const nothing = { records: [], unreadable: [], listing: { refs: [], broken: [] } };
   const { listing, ...board } = readSource(problems, 'the board', () => readOpenBoard(repo, others, afresh)) ?? nothing;
   problems.push(...board.unreadable);
-  const tip = readSource(problems, 'the trunk', () => readTrunk(repo, listing.refs).tip);
+  const trunk = readSource(problems, 'the trunk', () => readTrunk(repo, listing.refs));
+  const tip = trunk?.tip;
   problems.push(
     ...listing.broken.filter((ref) => trunkRefs(repo).includes(ref)).map((source) => ({ source, problem: BROKEN_REF })),
   );
@@ -58,6 +59,7 @@ export function readAttention(repo: Repo, { afresh = false } = {}): Attention {
       delivered: true,
     })),
     ...rescuedWork(listing.refs),
+    ...(trunk?.mustPull ? [divergedLedger(trunk)] : []),
     ...from('the jobs', () => deadJobs(repo)),
     ...from('the attempts', () => unfinishedWork(repo, unfinished, listing.refs, tip)),
   ];

@@ -10,6 +10,7 @@ import { findCarriers } from '../landing/accept.ts';
 import { isTerminal } from '../ledger/layout.ts';
 import { readLedger } from '../ledger/read.ts';
 import { readCache, writeCache } from '../records/cache.ts';
+import type { Trunk } from '../trunk/trunk.ts';
 import { type SuspiciousItem, suspicious } from './items.ts';
 
 export function deadJobs(repo: Repo): SuspiciousItem[] {
@@ -27,6 +28,14 @@ export function deadJobs(repo: Repo): SuspiciousItem[] {
       );
     });
 }
+
+export const divergedLedger = ({ name }: Trunk): SuspiciousItem =>
+  suspicious(
+    'trunk-diverged',
+    name,
+    `${name} and its upstream have both changed the ledger. Only the upstream's changes count until you pull into ${name}.`,
+    `git switch ${shellQuote(name)} && git pull --rebase`,
+  );
 
 export const RESCUED = 'refs/heads/turnkeeper/rescued/';
 

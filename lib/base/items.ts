@@ -51,3 +51,6 @@ export function parseItem(text: string): Item {
 
 export const itemOfEntry = (entry: string): Item | undefined =>
   entry.includes('-') ? tryItem(entry.replace('-', ':')) : undefined;
+
+/** The folder on the trunk that holds the items. */
+export const LEDGER = 'work';

@@ -42,5 +42,7 @@ function keep(winner: Raised, loser: Raised): Raised {
 function mergeItems(older: ItemRecord, newer: ItemRecord): ItemRecord {
   const all = [...older.answers, ...newer.answers].sort((a, b) => compare(a.at, b.at));
   // The first answer to a question stands. The other stays in the record's history.
-  return { ...newer, answers: all.filter((each) => all.find(({ key }) => key === each.key) === each) };
+  const answers = all.filter((each) => all.find(({ key }) => key === each.key) === each);
+  // A submission names its lock, so an outdated one does no harm, and a missing one would keep the lock for ever.
+  return { ...newer, answers, submission: newer.submission ?? (newer.closed ? undefined : older.submission) };
 }

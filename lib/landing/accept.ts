@@ -1,5 +1,6 @@
 import { changedPaths, type History, mergeTrees, readHistory } from '../git/history.ts';
 import { presentObjects, resolveObjects } from '../git/objects.ts';
+import { commitsOnlyIn } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { gitOrNo } from '../git/run.ts';
 
@@ -45,7 +46,21 @@ export function findCarriers(repo: Repo, heads: string[], tips: string[]): Map<s
     const [oid, head] = pairs[index] as [string, string];
     if (!conflicts.length && tree === trees[index] && !carriers.has(head)) carriers.set(head, oid);
   }
-  return carriers;
+  const missed = works.filter(({ head }) => !carriers.has(head));
+  return new Map([...carriers, ...fromEachTip(repo, missed, tips)]);
+}
+
+/** Work that began on a local commit may have gone upstream in one squash with it, so each tip is also tried alone. */
+function fromEachTip(repo: Repo, works: { head: string; base: string }[], tips: string[]): [string, string][] {
+  return (works.length && tips.length > 1 ? tips : []).flatMap((tip) => {
+    const unseen = commitsOnlyIn(
+      repo,
+      works.map(({ base }) => base),
+      [tip],
+    );
+    const heads = works.filter(({ base }) => unseen.has(base)).map(({ head }) => head);
+    return heads.length ? [...findCarriers(repo, heads, [tip])] : [];
+  });
 }
 
 /** Where a head's own commits leave `tips`. Undefined for unrelated histories. */

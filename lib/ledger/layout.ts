@@ -1,4 +1,4 @@
-import { type Item, type ItemType, isSlug, itemOf, itemOfEntry } from '../base/items.ts';
+import { type Item, type ItemType, isSlug, itemOf, itemOfEntry, LEDGER } from '../base/items.ts';
 
 /** staging and pool are live. tasked is terminal for locks, though its questions are live. */
 export type Role = 'staging' | 'pool' | 'shipped' | 'abandoned' | 'tasked' | 'inbox';
@@ -16,8 +16,6 @@ const FOLDERS = {
 } as const satisfies Record<string, [ItemType, Role]>;
 
 export type Folder = keyof typeof FOLDERS;
-
-export const LEDGER = 'work';
 
 export const roleOf = (folder: Folder): Role => FOLDERS[folder][1];
 

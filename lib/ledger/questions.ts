@@ -42,7 +42,9 @@ export const pendingQuestions = (entry: Entry, onBoard: Answer[] = []): LiveQues
 
 /** Answers typed into the sidecar that have reached neither the item nor the board. */
 export function unappliedAnswers(entry: Entry, onBoard: Answer[] = []): Question[] {
-  const carried = liveQuestions(entry).filter(({ key }) => onBoard.some((each) => each.key === key));
+  const carried = liveQuestions(entry).filter(({ key, answer }) =>
+    onBoard.some((each) => each.key === key && each.answer === answer),
+  );
   return (entry.sidecar?.questions ?? []).filter(
     ({ id, answer }) => answer !== undefined && !carried.some((each) => each.id === id),
   );

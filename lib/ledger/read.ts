@@ -1,12 +1,12 @@
 import { quietly } from '../base/files.ts';
-import { SLUG_RULE } from '../base/items.ts';
+import { LEDGER, SLUG_RULE } from '../base/items.ts';
 import { LIMITS } from '../base/limits.ts';
 import type { Unreadable } from '../base/refusal.ts';
 import { diffTrees, readTexts } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { readCache, writeCache } from '../records/cache.ts';
 import { type Entry, type Facts, groupEntries, problemsOf, readFacts } from './files.ts';
-import { isMisnamed, LEDGER, locate, pathsOf } from './layout.ts';
+import { isMisnamed, locate, pathsOf } from './layout.ts';
 
 export interface Ledger {
   entries: Map<string, Entry>;

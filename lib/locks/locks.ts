@@ -1,4 +1,4 @@
-import { arbiterRefused, contactFile } from '../arbiter/remote.ts';
+import { arbiterRefused, contactFile, LOCK_REF } from '../arbiter/remote.ts';
 import { fetchObjects, localShared, type Shared, sharedRefs, swapShared } from '../arbiter/shared.ts';
 import { cli } from '../base/cli.ts';
 import { readText } from '../base/files.ts';
@@ -31,7 +31,7 @@ export const lockRef = (shared: Shared, item: Item): string => `${prefixOf(share
 
 /** Where the arbiter has locks that the settings once pointed to. Their holders may not have seen the change yet. */
 function formerPrefixes(repo: Repo, shared: Shared): string[] {
-  const present = new Set([...(shared.remoteRefs?.keys() ?? [])].map((ref) => /^refs\/[^/]+\/lock\//.exec(ref)?.[0]));
+  const present = new Set([...(shared.remoteRefs?.keys() ?? [])].map((ref) => LOCK_REF.exec(ref)?.[0]));
   return [...present].filter(
     (prefix): prefix is string =>
       !!prefix && prefix !== USUAL_PREFIX && prefix !== prefixOf(shared) && onceNamed(repo, shared.trunk.tip, prefix),

@@ -1,7 +1,10 @@
 import { cli } from '../base/cli.ts';
 import { quietly } from '../base/files.ts';
-import { BROKEN_REF, isAncestor, listRefs, type Ref, readRefs } from '../git/refs.ts';
+import { LEDGER } from '../base/items.ts';
+import { resolveObjects } from '../git/objects.ts';
+import { BROKEN_REF, listRefs, type Ref, readRefs } from '../git/refs.ts';
 import { type Repo, setGitConfig } from '../git/repo.ts';
+import { gitOrNo } from '../git/run.ts';
 import { readCache, remembered, writeCache } from '../records/cache.ts';
 import { unreadable } from '../records/json.ts';
 import { cloneFacts, RECORDED_TRUNK } from './clone-facts.ts';
@@ -18,6 +21,8 @@ export interface Trunk extends Naming {
   local: string | undefined;
   /** The remote-tracking ref that the local branch follows. */
   upstream: string | undefined;
+  /** Both have changed the ledger, so the local branch's changes do not count until it has taken the upstream in. */
+  mustPull: boolean;
 }
 
 const USUAL_REFS = [`${FETCHED}heads/`, 'refs/remotes/origin/HEAD', ...USUAL.flatMap(refsOf)];
@@ -57,11 +62,20 @@ export function readTrunk(
   const local = branch?.oid;
   const tracked = refs.get(upstream ?? originRef)?.oid;
   const fetched = refs.get(`${FETCHED}heads/${naming.name}`)?.oid;
-  const followed = upstream && tracked && (!local || (!fetched && isBehind(repo, local, tracked)));
+  const { follows = !local, mustPull = false } =
+    upstream && local && tracked && !fetched ? weigh(repo, local, tracked) : {};
   const tips = distinct(fetched, local, tracked);
   if (tips.length === 0) requireUnborn(repo, naming);
   const published = fetched ? [fetched] : tips;
-  return { ...naming, tip: fetched ?? (followed ? tracked : local), tips, published, local, upstream };
+  return {
+    ...naming,
+    tip: fetched ?? ((upstream && follows && tracked) || local),
+    tips,
+    published,
+    local,
+    upstream,
+    mustPull,
+  };
 }
 
 /** Records the trunk's name if it is a guess, or if the recorded branch is gone. Gives the name when it does. */
@@ -93,7 +107,19 @@ function soundRefs(repo: Repo, names: string[]): Ref[] {
   return refs;
 }
 
-const isBehind = (repo: Repo, local: string, tracked: string): boolean =>
-  local === tracked || remembered(repo, 'trunk-behind', `${local} ${tracked}`, () => isAncestor(repo, local, tracked));
+/** The upstream counts in place of the local branch when it is ahead, or has news in the ledger. */
+function weigh(repo: Repo, local: string, tracked: string): { follows?: boolean; mustPull?: boolean } {
+  if (local === tracked) return {};
+  return remembered(repo, 'upstream', `${local} ${tracked}`, () => {
+    const base = gitOrNo(repo, ['merge-base', local, tracked]);
+    if (!base || base === local || base === tracked) return { follows: base === local };
+    const [then, ours, theirs] = resolveObjects(
+      repo,
+      [base, local, tracked].map((oid) => `${oid}:${LEDGER}`),
+    );
+    const follows = theirs !== then;
+    return { follows, mustPull: follows && ours !== then && ours !== theirs };
+  });
+}
 
 const distinct = (...oids: (string | undefined)[]): string[] => [...new Set(oids)].filter((oid) => oid !== undefined);

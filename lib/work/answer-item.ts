@@ -13,15 +13,15 @@ import { gitConfig, type Repo } from '../git/repo.ts';
 import { commitHere } from '../git/worktrees.ts';
 import { applyEdit, cancelEdit, fileOf } from '../ledger/edits.ts';
 import { type Opened, openEntry } from '../ledger/files.ts';
+import { isFinished } from '../ledger/layout.ts';
 import { type LiveQuestion, liveQuestions, pendingQuestions } from '../ledger/questions.ts';
 import { listLocks } from '../locks/locks.ts';
 import { whoCalls } from '../sessions/sessions.ts';
+import { isCancellation } from './cancelling.ts';
 import { type Answered, type Reply, wordsOf } from './reply.ts';
 import { noAnswer, type Said, setAside, typedAnswers } from './typed-answers.ts';
 
 type View = Awaited<ReturnType<typeof viewItem>>;
-
-const CANCELS = /^(yes,? )?(cancel|drop|abandon)( (it|this|(the|this) (task|item|spec)))?\W*$/i;
 
 /** An item as the trunk has it. Offline, the last copy serves, and the trunk counts as unwritable. */
 export async function viewItem(repo: Repo, item: Item) {
@@ -57,14 +57,14 @@ export async function answerItem(
   const [first, ...more] = said;
   if (!first && reply.apply) throw noAnswer(opened);
   if (!first) return undefined;
-  const cancel = reply.cancel || (reply.option !== undefined && CANCELS.test(first.answer));
-  if (!cancel && !reply.keep && !fromBoard) requireNoDoubt(item, said);
+  const cancel = isCancellation(item, fromBoard ? [] : said, reply);
 
   const given = said.flatMap(({ key, briefing, answer }): Answer[] =>
     key ? [{ key, question: briefing.choice, answer, at: now() }] : [],
   );
   const toBoard = () => changeBoard(repo, (board) => given.map((answer) => addAnswer(board, item, answer)));
-  if (typed.length) setAside(repo, opened, toBoard);
+  // On the board, an answer would lift the gate of an item whose cancellation has yet to be merged.
+  if (typed.length) setAside(repo, opened, () => cancel || toBoard());
   const edit = (at: Opened) =>
     cancel ? cancelEdit(at, clip(first.answer, 300), [...given, ...onBoard]) : applyEdit(at, [...given, ...onBoard]);
   const subject = `advance: ${cancel ? 'cancel' : 'resolve'} ${item.id} (by ${gitConfig(repo, 'user.name') ?? 'the human'})`;
@@ -72,13 +72,27 @@ export async function answerItem(
   const written = opened.files.length > 0 && (await editTrunk(repo, view, edit, message)).status !== 'unwritable';
   // The board can lift a gate. It cannot move a file, or speak for an item that is already finished.
   const onBranch = !written && opened.files.length > 0 && (cancel || fromBoard || given.length === 0);
-  if (onBranch) commitHere(repo, edit(openEntry(repo, item, 'HEAD')), message);
+  if (onBranch) commitHere(repo, edit(openHere(repo, item)), message);
   else if (!written) toBoard();
   const status = cancel ? 'cancelled' : reply.withdraw ? 'withdrawn' : 'answered';
   const where = written ? 'ledger' : onBranch ? 'branch' : 'board';
   const told = ({ key, briefing, answer }: Said) => ({ key, question: briefing.choice, answer });
   return { status, id: item.id, ...told(first), ...(more.length > 0 && { others: more.map(told) }), where };
 }
+
+/** Refuses an item that would never read an answer. */
+export async function requireRoutable(repo: Repo, item: Item): Promise<void> {
+  const { shared, opened } = await viewItem(repo, item);
+  const refuse = (reason: string, message: string) => new Refusal({ reason, message, next: cli('item list') });
+  if (item.type !== 'issue' && !isUnfinished(opened))
+    throw refuse('no-item', `The trunk has no unfinished ${item.id} to route the answer to.`);
+  const submission = readRecord(repo, 'item', item.entry)?.submission;
+  if (submission && (!shared || submission.lock === listLocks(repo, shared).get(item.entry)?.oid))
+    throw refuse('submitted', `${item.id} is already submitted, so no agent would read the answer. Name another item.`);
+}
+
+export const isUnfinished = (opened: Opened | undefined): boolean =>
+  !!opened?.files.some(({ folder }) => !isFinished(folder));
 
 /** Carries an answer into the item that will act on it. While that item is being worked on, `complete` writes it in. */
 export async function routeAnswer(
@@ -92,6 +106,13 @@ export async function routeAnswer(
   const view = await viewItem(repo, item);
   if (!view.shared || !view.opened?.files.length || listLocks(repo, view.shared).has(item.entry)) return;
   await editTrunk(repo, view, (opened) => applyEdit(opened, [routed]), `Route an answer to ${item.id}`);
+}
+
+function openHere(repo: Repo, item: Item): Opened {
+  const opened = openEntry(repo, item, 'HEAD');
+  if (opened.files.length) return opened;
+  const message = `The trunk cannot be written, so this needs a commit here, and this branch does not have ${item.id} yet.`;
+  throw new Refusal({ reason: 'behind-trunk', message, next: 'git pull' });
 }
 
 async function editTrunk(
@@ -130,17 +151,4 @@ function spokenAnswer(repo: Repo, pending: LiveQuestion[], id: string | undefine
       answer: bare ? 'Cancel it.' : (wordsOf(question.briefing, reply).answer ?? 'The question was withdrawn.'),
     },
   ];
-}
-
-/** Prose never cancels an item. Where it seems to want to, the human is asked which they meant. */
-function requireNoDoubt(item: Item, said: Said[]): void {
-  const asksToCancel =
-    /\b(cancel|drop|abandon) (it|this|the (task|item|spec))\b|\b(task|item|spec|it) be (cancell?ed|dropped|abandoned)\b/i;
-  const doubtful = said.find(
-    ({ answer, briefing }) =>
-      CANCELS.test(answer) || (/^(yes|y|ok)\W*$/i.test(answer) && asksToCancel.test(briefing.choice)),
-  );
-  if (!doubtful) return;
-  const message = `"${doubtful.answer}" may mean cancelling ${item.id}. Run this again with --cancel to cancel it, or with --keep to keep it.`;
-  throw new Refusal({ reason: 'may-cancel', message, found: doubtful.answer });
 }

@@ -10,10 +10,10 @@ import { trySync } from '../board/sync.ts';
 import { gitConfig, type Repo } from '../git/repo.ts';
 import { requireWritable } from '../git/writable.ts';
 import { byItem } from '../ledger/gates.ts';
-import { isFinished } from '../ledger/layout.ts';
 import { clearPrompt } from '../sessions/prompts.ts';
 import { whoCalls } from '../sessions/sessions.ts';
-import { answerItem, routeAnswer, viewItem } from './answer-item.ts';
+import { answerItem, isUnfinished, requireRoutable, routeAnswer, viewItem } from './answer-item.ts';
+import { cancelFirst, isCancellation, NAMES_ITEM } from './cancelling.ts';
 import { publishOutboxes } from './outboxes.ts';
 import { type Answered, type Reply, wordsOf } from './reply.ts';
 
@@ -38,17 +38,7 @@ export async function answer(repo: Repo, target: string, reply: Reply): Promise<
     ...[item, routedTo].flatMap((each) => (each ? itemKey(each) : [])),
   ];
   const offline = await trySync(repo, keys);
-  if (
-    routedTo &&
-    routedTo.type !== 'issue' &&
-    !(await viewItem(repo, routedTo)).opened?.files.some(({ folder }) => !isFinished(folder))
-  ) {
-    throw new Refusal({
-      reason: 'no-item',
-      message: `The trunk has no unfinished ${routedTo.id} to route the answer to.`,
-      next: cli('item list'),
-    });
-  }
+  if (routedTo) await requireRoutable(repo, routedTo);
   const keyed = isSlug(target) ? readRecord(repo, 'decision', target) : undefined;
   let answered = item && (!keyed || keyed.closed) ? await answerItem(repo, item, questionId, reply) : undefined;
   if (!answered) {
@@ -57,10 +47,13 @@ export async function answer(repo: Repo, target: string, reply: Reply): Promise<
       const message = `No open decision is called ${target}.${offline ? ` ${offline}` : ''}`;
       throw new Refusal({ reason: 'not-found', message, next: cli('attention --brief') });
     }
-    if (reply.cancel || reply.apply)
+    const gated = decision.blocks.map((id) => parseItem(id)).filter(({ type }) => type !== 'issue');
+    if (reply.apply || (reply.cancel && gated.length === 0))
       throw usageError(`${decision.id} is on the board, so it takes TEXT, --option N or --withdraw.`);
+    const spoken = given ? reply : { ...reply, text: 'Cancel it.' };
+    for (const each of decision.closed ? [] : gated) await requireNoCancelling(repo, each, decision, spoken);
     const by = gitConfig(repo, 'user.name');
-    const { id, closed } = closeDecision(repo, decision.id, (open) => ({ ...wordsOf(open, reply), by }));
+    const { id, closed } = closeDecision(repo, decision.id, (open) => ({ ...wordsOf(open, spoken), by }));
     stopAwaiting(repo, closed.uid, caller);
     keys.push(keyOf('decision', id));
     answered = {
@@ -80,6 +73,15 @@ export async function answer(repo: Repo, target: string, reply: Reply): Promise<
       ? readRecord(repo, 'decision', answered.id)?.closed?.answer
       : undefined;
   return { ...answered, unsent, ...(standing && standing !== answered.answer && { overruledBy: standing }) };
+}
+
+/** The board can lift a gate, and cannot move a file. */
+async function requireNoCancelling(repo: Repo, item: Item, briefing: Decision, reply: Reply): Promise<void> {
+  const { answer } = wordsOf(briefing, reply);
+  // Most questions that gate an item are about something in it, which "drop it" then means.
+  const said = answer && NAMES_ITEM.test(`${briefing.choice} ${answer}`) ? [{ briefing, answer }] : [];
+  if (!isCancellation(item, said, reply)) return;
+  if (isUnfinished((await viewItem(repo, item)).opened)) throw cancelFirst(item);
 }
 
 function blockerOf(repo: Repo, item: Item): Decision | undefined {

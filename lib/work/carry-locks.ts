@@ -1,9 +1,14 @@
-import { arbiterRefused, listArbiter } from '../arbiter/remote.ts';
+import { join } from 'node:path';
+import { arbiterRefused, type Listing, LOCK_REF, listArbiter } from '../arbiter/remote.ts';
 import { readShared, type Shared, swapShared } from '../arbiter/shared.ts';
-import { itemOfAttempt } from '../attempts/attempts.ts';
+import { type Attempt, itemOfAttempt } from '../attempts/attempts.ts';
 import { recordLockPlace, strandedClaims } from '../attention/stranded.ts';
-import type { Repo } from '../git/repo.ts';
-import { lockRef } from '../locks/locks.ts';
+import { withMutex } from '../base/mutex.ts';
+import { updateItem } from '../board/item-records.ts';
+import { readRecord } from '../board/store.ts';
+import { type Repo, readGitConfig } from '../git/repo.ts';
+import { heldByAnother, listLocks, lockRef, releaseLock } from '../locks/locks.ts';
+import { cloneFacts } from '../trunk/clone-facts.ts';
 import { pushBranch } from './branches.ts';
 
 /** `readShared` for a command that acts on a lock. */
@@ -15,6 +20,42 @@ export async function readSharedToWrite(repo: Repo): Promise<Shared> {
 
 /** Takes this clone's locks along to where locks are kept now. Gives the items that someone else holds there. */
 export async function carryLocks(repo: Repo, shared: Shared): Promise<string[]> {
+  const stranded = strandedClaims(repo, shared);
+  if (stranded && !stranded.was) recordLockPlace(repo, shared);
+  if (!stranded?.was) return [];
+  return withMutex(mutexOf(repo), async () => {
+    // Another process may have just done it.
+    if (shared.remote) shared.remoteRefs = withLocksOf(await listArbiter(repo, shared.remote), shared);
+    return carry(repo, shared);
+  });
+}
+
+/** After a change to a lock in this clone, repeats it on an arbiter that was named meanwhile. It can lose there. */
+export async function followNewArbiter(repo: Repo, before: Shared, attempt: Attempt): Promise<void> {
+  if (before.remote || !cloneFacts(repo).hasArbiter) return;
+  readGitConfig(repo);
+  await withMutex(mutexOf(repo), async () => {
+    const [shared, item] = [await readShared(repo), itemOfAttempt(attempt)];
+    const held = listLocks(repo, shared).get(item.entry)?.oid;
+    if (attempt.state === 'ended')
+      return held && held === attempt.lock ? releaseLock(repo, shared, item, held) : undefined;
+    recordLockPlace(repo, before);
+    await carry(repo, shared);
+    const winner = listLocks(repo, await readShared(repo)).get(item.entry)?.oid;
+    if (winner && winner !== attempt.lock) throw await heldByAnother(repo, shared, item, winner);
+  });
+}
+
+/** The other refs stay as the caller read them. */
+function withLocksOf(fresh: Listing, { remoteRefs = new Map() }: Shared): Map<string, string> {
+  const locks = (refs: Map<string, string>, wanted: boolean) =>
+    [...refs].filter(([ref]) => LOCK_REF.test(ref) === wanted);
+  return new Map([...locks(remoteRefs, false), ...locks(fresh.refs, true)]);
+}
+
+const mutexOf = (repo: Repo) => join(repo.stateDir, 'carrying.mutex');
+
+async function carry(repo: Repo, shared: Shared): Promise<string[]> {
   const stranded = strandedClaims(repo, shared);
   if (!stranded) return [];
   const { was, attempts } = stranded;
@@ -40,5 +81,10 @@ export async function carryLocks(repo: Repo, shared: Shared): Promise<string[]> 
   for (const [index, attempt] of attempts.entries())
     if (attempt.submitted && outcomes[index]?.status === 'done')
       await pushBranch(repo, shared, attempt).catch(() => {});
-  return attempts.filter((_, index) => outcomes[index]?.status === 'lost').map(({ item }) => item);
+  const lost = attempts.filter((_, index) => outcomes[index]?.status === 'lost');
+  // Sent to the arbiter, it would take the place of the winner's.
+  for (const attempt of lost.filter(({ submitted }) => submitted))
+    if (readRecord(repo, 'item', itemOfAttempt(attempt).entry)?.submission?.lock === attempt.lock)
+      updateItem(repo, itemOfAttempt(attempt), { submission: undefined });
+  return lost.map(({ item }) => item);
 }

@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { arbiterRefused, listArbiter } from '../arbiter/remote.ts';
+import { arbiterRefused, LOCK_REF, listArbiter } from '../arbiter/remote.ts';
 import { swapShared } from '../arbiter/shared.ts';
 import {
   type Attempt,
@@ -28,6 +28,7 @@ import { whoCalls } from '../sessions/sessions.ts';
 import { pinTrunk } from '../trunk/trunk.ts';
 import { chooseBranch, localBranches } from './branches.ts';
 import { type Inheritance, inheritance } from './brief.ts';
+import { followNewArbiter } from './carry-locks.ts';
 import { prepareCheckout, type Where } from './checkout.ts';
 import { readStanding, type Standing } from './standing.ts';
 import { sweepStanding } from './sweep.ts';
@@ -70,7 +71,9 @@ export function claim(repo: Repo, item: Item, options: ClaimOptions = {}): Promi
     try {
       const local = async () => localBranches(repo, item);
       const [after, branches] = await Promise.all([standingAfter(repo, before), local()]);
-      return await begin(repo, { ...after, branches }, item, locked, earlier, options);
+      const claimed = await begin(repo, { ...after, branches }, item, locked, earlier, options);
+      await followNewArbiter(repo, before.shared, locked);
+      return claimed;
     } catch (error) {
       // If the lock cannot be given back either, the record stays, and repeating the claim finishes it.
       await releaseLock(repo, before.shared, item, locked.lock as string).then(
@@ -131,7 +134,7 @@ async function standingAfter(repo: Repo, before: Standing): Promise<Standing> {
   const { remote, remoteRefs } = before.shared;
   if (!remote) return readStanding(repo);
   const listing = await listArbiter(repo, remote);
-  const isSame = [...listing.refs].every(([ref, oid]) => ref.includes('/lock/') || remoteRefs?.get(ref) === oid);
+  const isSame = [...listing.refs].every(([ref, oid]) => LOCK_REF.test(ref) || remoteRefs?.get(ref) === oid);
   return isSame ? before : readStanding(repo, { listing });
 }
 

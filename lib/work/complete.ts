@@ -19,6 +19,7 @@ import { readNote } from '../handoff/check.ts';
 import { notePath } from '../handoff/note.ts';
 import { completeEdit, onlyChanged } from '../ledger/edits.ts';
 import { type Opened, openEntries } from '../ledger/files.ts';
+import { roleOf } from '../ledger/layout.ts';
 import { post } from '../outbox/outbox.ts';
 import { mergeBase, pushBranch } from './branches.ts';
 import { notHolder, ownership } from './release.ts';
@@ -139,6 +140,12 @@ function ledgerChanges(
     repo,
     [head, base, trunk.tip as string].map((at) => ({ item, at })),
   ) as [Opened, Opened, Opened];
+  if (isAbandoned(theirs)) {
+    const message = `${item.id} was cancelled on the trunk meanwhile, and completing it would undo that.`;
+    throw new Refusal({ reason: 'cancelled', message, next: cli(`release ${item.id}`) });
+  }
+  // The work itself may be to cancel the item.
+  if (isAbandoned(ours)) return new Map();
   // Where the branch has left the item alone, the trunk's later wording is the one to keep.
   const untouched = JSON.stringify([...ours.texts]) === JSON.stringify([...old.texts]);
   const edit = completeEdit(
@@ -148,3 +155,5 @@ function ledgerChanges(
   );
   return onlyChanged(ours, [...[...ours.texts.keys()].map((path) => [path, null] as const), ...edit]);
 }
+
+const isAbandoned = ({ files }: Opened): boolean => files.some(({ folder }) => roleOf(folder) === 'abandoned');

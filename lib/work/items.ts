@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { cli } from '../base/cli.ts';
-import { type Item, type ItemType, itemOf, parseItem } from '../base/items.ts';
+import { type Item, type ItemType, itemOf, LEDGER, parseItem } from '../base/items.ts';
 import { Refusal, type Unreadable, usageError } from '../base/refusal.ts';
 import { clip, joined, normalise, oneLine } from '../base/text.ts';
 import { readRecord } from '../board/store.ts';
@@ -14,7 +14,7 @@ import { requireWritable } from '../git/writable.ts';
 import { cancelEdit, fileOf } from '../ledger/edits.ts';
 import { type Entry, openEntries, openEntry } from '../ledger/files.ts';
 import { gatesOf } from '../ledger/gates.ts';
-import { type Folder, folderFor, isTerminal, itemPath, LEDGER, locate, roleOf } from '../ledger/layout.ts';
+import { type Folder, folderFor, isTerminal, itemPath, locate, roleOf } from '../ledger/layout.ts';
 import { mergeBase } from './branches.ts';
 import { readStanding } from './standing.ts';
 

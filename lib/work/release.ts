@@ -23,7 +23,7 @@ import { requireWritable } from '../git/writable.ts';
 import { readNote } from '../handoff/check.ts';
 import { type Holder, heldByAnother, listLocks, readHolders, releaseLock } from '../locks/locks.ts';
 import { pushBranch, restoreBranch } from './branches.ts';
-import { readSharedToWrite } from './carry-locks.ts';
+import { followNewArbiter, readSharedToWrite } from './carry-locks.ts';
 import { namesake } from './claim.ts';
 
 export interface Released {
@@ -82,7 +82,8 @@ export async function putDown(
   if (held && attempt.branch) restoreBranch(repo, attempt);
   const pushed = held && attempt.branch ? await pushBranch(repo, shared, attempt) : attempt;
   if (held) await releaseLock(repo, shared, itemOfAttempt(attempt), attempt.lock as string);
-  if (attempt.state !== 'ended' && attempt.state !== 'review') endAttempt(repo, pushed, outcome);
+  if (attempt.state !== 'ended' && attempt.state !== 'review')
+    await followNewArbiter(repo, shared, endAttempt(repo, pushed, outcome));
 }
 
 /** Takes the lock from a holder that is dead, saving what it left on this machine. With `attempt`, only from that one. */

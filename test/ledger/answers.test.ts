@@ -6,9 +6,11 @@ import {
   DB,
   flags,
   goOffline,
+  goOnline,
   ids,
   question,
   sidecar,
+  submitted,
   task,
   withTasks,
 } from '../support/fixtures.ts';
@@ -115,4 +117,37 @@ test('a report that a requeue overtook does not stay in the outbox', () => {
   claimed(repo, 'a').write(posted({ kind: 'finished', id: 'task:a', report: 'Done.' }));
   repo.ok('requeue', 'a');
   expect([repo.ok('sync').published, ids(repo, 'suspicious')]).toEqual([1, []]);
+});
+
+test('an answer is not routed to an item that is already submitted', () => {
+  const repo = withTasks();
+  submitted(repo, 'a');
+  repo.ok('ask', 'db', ...flags(DB));
+  expect([repo.tk('answer', 'db', 'Yes', '--routed-to', 'a', '--json').reasons, ids(repo)]).toEqual([
+    ['submitted'],
+    ['db'],
+  ]);
+});
+
+test('an answer on the board does not hide another that was typed into the sidecar', () => {
+  const repo = unwritable({ 'work/tasks/ready/q.md': FLAG, [SIDECAR]: sidecar('task:q', question(1, 'Which?')) });
+  repo.ok('answer', 'q', 'Old');
+  repo.commit({ [SIDECAR]: sidecar('task:q', question(1, 'Which?', 'New')) });
+  expect([ids(repo, 'suspicious'), repo.tk('claim', 'q').code]).toEqual([['unapplied-answer:task:q'], 1]);
+  repo.ok('answer', 'q', '--apply');
+  expect(repo.ok('claim', 'q').answers).toMatchObject([{ answer: 'New' }]);
+});
+
+test("an answer given offline does not erase its item's submission", () => {
+  const [a, b] = clonesWithTasks().clones;
+  const checkout = claimed(a, 'issue:1');
+  checkout.ok('ask', 'db', ...flags(DB));
+  b.ok('sync');
+  checkout.commit({ code: 'x' });
+  checkout.ok('complete', 'issue:1');
+  goOffline(b);
+  b.ok('answer', 'db', 'Yes');
+  goOnline(b);
+  b.ok('sync');
+  expect(b.ok('status').awaitingMerge).toMatchObject([{ item: 'issue:1' }]);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { watchingGit } from '../support/crash.ts';
-import { claimed, clonesWithTasks, DB, flags, locks, submitted, task, withTasks } from '../support/fixtures.ts';
+import { claimed, clonesWithTasks, DB, flags, ids, locks, submitted, task, withTasks } from '../support/fixtures.ts';
 import { newClones, newRepo } from '../support/scratch.ts';
 
 const asking = (slug) => ({ [`work/tasks/ready/${slug}.md`]: task('needsAnswers: true') });
@@ -125,4 +125,37 @@ test('a recorded trunk outlasts init on another branch and a typo in the setting
   expect(decisions(repo.write({ '.turnkeeper/config.json': null }))).toBe(1);
   repo.git('branch', 'main');
   expect(repo.tk('attention')).toMatchObject({ code: 3, stdout: expect.stringContaining('main too') });
+});
+
+/** A clone with no arbiter, and the one that moves its upstream. */
+function lone() {
+  const [repo, other] = clonesWithTasks().clones;
+  repo.git('config', '--unset', 'turnkeeper.arbiter');
+  const fetched = (files) => {
+    other.commit(files);
+    other.git('push', '-q');
+    repo.git('fetch', '-q');
+  };
+  return { repo, fetched };
+}
+
+test("a local commit does not hide the upstream's ledger, and local changes to it are not hidden either", () => {
+  const { repo, fetched } = lone();
+  const local = repo.commit({ mine: 'x' });
+  fetched({ theirs: 'x' });
+  expect(repo.ok('claim', 'issue:1', '--worktree').base).toBe(local);
+  fetched(asking('b'));
+  expect([decisions(repo), ids(repo, 'suspicious')]).toEqual([1, []]);
+  repo.commit(asking('c'));
+  expect([decisions(repo), ids(repo, 'suspicious')]).toEqual([1, ['trunk-diverged:main']]);
+  repo.run('sh', ['-c', repo.ok('attention').items.at(-1).next]);
+  expect([decisions(repo), ids(repo, 'suspicious')]).toEqual([2, []]);
+});
+
+test('work that was squashed together with the local commit it began on counts as merged', () => {
+  const { repo, fetched } = lone();
+  repo.commit({ mine: 'x' });
+  submitted(repo, 'issue:1', { code: 'y' });
+  fetched({ mine: 'x', code: 'y' });
+  expect([repo.ok('sweep').released, repo.ok('cleanup', 'issue:1').status]).toEqual([['issue:1'], 'removed']);
 });

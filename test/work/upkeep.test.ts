@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { watchingGit } from '../support/crash.ts';
 import { claimed, clonesWithTasks, DB, flags, HANDOFF, ids, locks, submitted, withTasks } from '../support/fixtures.ts';
 import { installed } from '../support/hooks.ts';
-import { newRepo } from '../support/scratch.ts';
+import { CLI, newRepo } from '../support/scratch.ts';
 
 function collectGarbage(repo) {
   repo.git('reflog', 'expire', '--expire=now', '--all');
@@ -261,6 +261,28 @@ test('a lock in a namespace that the team has left still counts, and one in a na
   expect(['a', 'b'].map((slug) => b.tk('claim', slug, '--worktree').code)).toEqual([5, 0]);
   b.ok('requeue', 'a');
   expect(arbiter.refs('refs/old')).toBe('');
+});
+
+test.each([
+  ['claim', ['issue-1']],
+  ['release', []],
+])('%s counts on an arbiter that is named just before its lock changes', (command, expected) => {
+  const { arbiter, clones } = clonesWithTasks();
+  const [a] = clones;
+  a.git('config', '--unset', 'turnkeeper.arbiter');
+  if (command === 'release') a.ok('claim', 'issue:1');
+  const naming = `cd "${a.path}" && INSIDE_GIT=1 "${process.execPath}" "${CLI}" init --harness none --arbiter origin >/dev/null`;
+  const racing = watchingGit(a, `case "$*" in config*--list*) mkdir "${a.top}/once" 2>/dev/null && ${naming};; esac`);
+  racing.ok(command, 'issue:1');
+  expect([a.git('config', 'turnkeeper.arbiter'), locks(arbiter)]).toEqual(['origin', expected]);
+});
+
+test("a claim that loses on a new arbiter leaves the winner's submission alone", () => {
+  const [a, b] = clonesWithTasks().clones;
+  b.git('config', '--unset', 'turnkeeper.arbiter');
+  for (const clone of [a, b]) submitted(clone, 'issue:1');
+  b.ok('init', '--harness', 'none', '--arbiter', 'origin');
+  expect(a.ok('status').awaitingMerge).toMatchObject([{ item: 'issue:1' }]);
 });
 
 test('naming an arbiter sends a submission along, and names a claim that someone else holds there', () => {
