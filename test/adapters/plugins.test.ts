@@ -59,7 +59,7 @@ test("an OpenCode subagent's question tool shows as a prompt", () => {
 });
 
 test('OpenCode is told an answer once, and how to ask again after a compaction', () => {
-  const script = `await prompt('main'); await request(); await event('session.compacted'); await request()`;
+  const script = `await prompt('main'); await request(); await request(); await event('session.compacted'); await request()`;
   expect(play(answered('opencode'), script).heard.match(/MariaDB|keeps decisions/g)).toEqual([
     'MariaDB',
     'keeps decisions',
