@@ -15,8 +15,8 @@ import { publishOutboxes } from '../lib/work/outboxes.ts';
 /** How every hook of a turn begins. It reads this clone alone, and leaves the network to a process of its own. */
 export async function look(repo: Repo, role: Role): Promise<Attention> {
   if (role === 'worker') quietly(() => activeAttempt(repo) && writeAtomic(hookedFile(repo), ''));
-  const { published } = await publishOutboxes(repo).catch(() => ({ published: 0 }));
-  const attention = readAttention(repo);
+  const { published, allEmpty } = await publishOutboxes(repo).catch(() => ({ published: 0, allEmpty: false }));
+  const attention = readAttention(repo, { outboxes: !allEmpty });
   syncInBackground(repo, { urgent: published > 0 });
   return attention;
 }

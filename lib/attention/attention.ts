@@ -33,11 +33,11 @@ const REVIEW_AFTER = 14 * DAY;
 const ORDER = ['decision', 'prompt', 'suspicious', 'wait'];
 
 /** What needs the human, derived from this clone's records. Every view, hook and adapter shows this one result. */
-export function readAttention(repo: Repo, { afresh = false } = {}): Attention {
+export function readAttention(repo: Repo, { afresh = false, outboxes = true } = {}): Attention {
   const problems: Unreadable[] = [];
   const from = <T>(source: string, read: () => T[]): T[] => readSource(problems, source, read) ?? [];
   // Outboxes come before the board, so that an entry being published is seen in one place or the other.
-  const posted = from('the outboxes', () => readOutboxes(repo, checkoutRoots(repo), problems));
+  const posted = outboxes ? from('the outboxes', () => readOutboxes(repo, checkoutRoots(repo), problems)) : [];
   const unfinished = from('the attempts', () => listUnfinished(repo));
   const others = [...trunkRefs(repo), RESCUED, ...(unfinished.length ? ['refs/heads/work/'] : [])];
   const nothing = { records: [], unreadable: [], listing: { refs: [], broken: [] } };
