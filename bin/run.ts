@@ -48,7 +48,7 @@ Example: turnkeeper run export-csv --deadline 90m -- claude -p --permission-mode
     return {
       result,
       text,
-      code: ['completed', 'handed-off', 'asked', 'waiting', 'released'].includes(result.outcome)
+      code: ['completed', 'handed-off', 'asked', 'waiting', 'released', 'cancelled'].includes(result.outcome)
         ? EXIT.done
         : EXIT.refused,
     };

@@ -49,7 +49,8 @@ export function openCodePlugin({ client, directory }: Host) {
     headless ? console.error(message) : client.tui.showToast({ body: { message, variant: 'info' } }).catch(() => {});
 
   async function fire(session: string, moment: Moment, cwd = directory): Promise<Verdict> {
-    const subagent = rootOf(session) !== session;
+    // The human is asked in a subagent's question tool as in any other.
+    const subagent = rootOf(session) !== session && !/^question|^session-end/.test(moment.kind);
     const verdict = await handleWhileInstalled({
       session,
       cwd,
@@ -113,9 +114,8 @@ export function openCodePlugin({ client, directory }: Host) {
     };
 
   const judgeTool = safely(async ({ tool, sessionID }, { args }) => {
-    if (tool === 'question')
-      return (await fire(rootOf(sessionID), { kind: 'question', text: questionText(args) })).block;
-    const moment = toolMoment(String(tool), args);
+    const moment: Moment | undefined =
+      tool === 'question' ? { kind: 'question', text: questionText(args) } : toolMoment(String(tool), args);
     return (
       moment && (await fire(String(sessionID), moment, resolve(directory, textOf(objectOf(args).workdir) ?? '.'))).block
     );
@@ -133,7 +133,8 @@ export function openCodePlugin({ client, directory }: Host) {
       if (type === 'session.error' && session) session.said = undefined;
       if (headless ? isLastStep : type === 'session.idle') await endTurn(id);
       if (type === 'session.compacted' && session) session.needsDigest = true;
-      if (type === 'question.rejected') await fire(rootOf(id), { kind: 'question-answered' });
+      if (type === 'question.rejected' || (type === 'session.idle' && rootOf(id) !== id))
+        await fire(id, { kind: 'question-answered' });
       if (type === 'session.deleted') await fire(id, { kind: 'session-end' });
     }),
     'chat.message': safely(async ({ sessionID }, { message, parts }) => {
@@ -165,7 +166,7 @@ export function openCodePlugin({ client, directory }: Host) {
       if (denial) throw new Error(denial);
     },
     'tool.execute.after': safely(({ tool, sessionID }) =>
-      tool === 'question' ? fire(rootOf(sessionID), { kind: 'question-answered' }) : undefined,
+      tool === 'question' ? fire(String(sessionID), { kind: 'question-answered' }) : undefined,
     ),
     dispose: safely(() => Promise.all([...sessions.keys()].map((id) => fire(id, { kind: 'session-end' })))),
   };

@@ -38,13 +38,13 @@ export async function readShared(repo: Repo, listing?: Listing, local?: Ref[]): 
   }
   const fresh = tip ? [{ name, oid: tip, subject: '', target: '', upstream: '' }] : [];
   const trunk = readTrunk(repo, [...listed.filter((ref) => !copies.includes(ref)), ...fresh], remote);
-  return { remote, remoteRefs, trunk, settings: readSettings(repo, trunk.tip) };
+  return { remote, remoteRefs, trunk, settings: readSettings(repo, trunk.settingsAt) };
 }
 
 /** The same from this clone alone, for callers that must not wait on the network. */
 export function localShared(repo: Repo, listed?: Ref[]): Shared {
   const trunk = readTrunk(repo, listed);
-  return { remote: undefined, remoteRefs: undefined, trunk, settings: readSettings(repo, trunk.tip) };
+  return { remote: undefined, remoteRefs: undefined, trunk, settings: readSettings(repo, trunk.settingsAt) };
 }
 
 /** The shared refs under `prefix`. */

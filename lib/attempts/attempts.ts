@@ -7,7 +7,7 @@ import { type Item, parseItem } from '../base/items.ts';
 import { Refusal } from '../base/refusal.ts';
 import { compare } from '../base/text.ts';
 import { openCheckout, type Repo } from '../git/repo.ts';
-import { linkedGitDirs, listWorktrees } from '../git/worktrees.ts';
+import { findCheckout } from '../git/worktrees.ts';
 import { lazily, type Parsed, readJson, timestamp, v1, writeJson } from '../records/json.ts';
 
 const attemptSchema = lazily(() =>
@@ -116,9 +116,7 @@ export function actingAttempt(repo: Repo, item: Item, id?: string): Attempt | un
 export function checkoutOf(repo: Repo, attempt: Attempt): Repo | undefined {
   const isBound = (gitDir: string) => existsSync(join(links(gitDir), attempt.id));
   if (isBound(repo.gitDir)) return repo;
-  const path = isBound(repo.commonDir)
-    ? listWorktrees(repo)[0]?.path
-    : [...linkedGitDirs(repo)].find(([, gitDir]) => isBound(gitDir))?.[0];
+  const path = findCheckout(repo, isBound);
   return path && existsSync(join(path, '.git')) ? openCheckout(repo, path) : undefined;
 }
 

@@ -59,7 +59,7 @@ export function readAttention(repo: Repo, { afresh = false, outboxes = true } = 
       delivered: true,
     })),
     ...rescuedWork(listing.refs),
-    ...(trunk?.mustPull ? [divergedLedger(trunk)] : []),
+    ...from('the trunk', () => (trunk?.mustPull ? [divergedLedger(repo, trunk)] : [])),
     ...from('the jobs', () => deadJobs(repo)),
     ...from('the attempts', () => unfinishedWork(repo, unfinished, listing.refs, tip)),
   ];

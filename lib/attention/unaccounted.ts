@@ -5,6 +5,7 @@ import { isAlive } from '../base/processes.ts';
 import { shellQuote } from '../base/text.ts';
 import type { Ref } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
+import { listWorktrees } from '../git/worktrees.ts';
 import { checkHandoff } from '../handoff/check.ts';
 import { findCarriers } from '../landing/accept.ts';
 import { isTerminal } from '../ledger/layout.ts';
@@ -29,13 +30,15 @@ export function deadJobs(repo: Repo): SuspiciousItem[] {
     });
 }
 
-export const divergedLedger = ({ name }: Trunk): SuspiciousItem =>
-  suspicious(
+export function divergedLedger(repo: Repo, { name }: Trunk): SuspiciousItem {
+  const path = listWorktrees(repo).find(({ branch }) => branch === name)?.path;
+  return suspicious(
     'trunk-diverged',
     name,
-    `${name} and its upstream have both changed the ledger. Only the upstream's changes count until you pull into ${name}.`,
-    `git switch ${shellQuote(name)} && git pull --rebase`,
+    `${name} and its upstream have both changed the ledger. Until you pull into ${name}, only the upstream's questions show, and no item can be claimed.`,
+    path ? `git -C ${shellQuote(path)} pull --rebase` : `git switch ${shellQuote(name)} && git pull --rebase`,
   );
+}
 
 export const RESCUED = 'refs/heads/turnkeeper/rescued/';
 

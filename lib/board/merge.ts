@@ -43,6 +43,7 @@ function mergeItems(older: ItemRecord, newer: ItemRecord): ItemRecord {
   const all = [...older.answers, ...newer.answers].sort((a, b) => compare(a.at, b.at));
   // The first answer to a question stands. The other stays in the record's history.
   const answers = all.filter((each) => all.find(({ key }) => key === each.key) === each);
-  // A submission names its lock, so an outdated one does no harm, and a missing one would keep the lock for ever.
-  return { ...newer, answers, submission: newer.submission ?? (newer.closed ? undefined : older.submission) };
+  // The record that changed last may not have heard of the last submission, which alone frees the lock.
+  const isOutdated = !newer.closed && older.submission && (older.submission.at ?? '') >= (newer.submission?.at ?? '');
+  return { ...newer, answers, submission: (isOutdated ? older : newer).submission };
 }

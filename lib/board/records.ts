@@ -77,7 +77,7 @@ const itemSchema = lazily(() =>
     resume: z.optional(z.boolean()),
     /** Runs in a row that ended with no outcome. */
     failures: z.optional(z.number()),
-    submission: z.optional(z.object({ lock: text(), head: text(), base: text() })),
+    submission: z.optional(z.object({ lock: text(), head: text(), base: text(), at: maybe() })),
     closed: z.optional(z.boolean()),
   }),
 );

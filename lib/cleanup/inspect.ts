@@ -55,7 +55,7 @@ export async function inspectWorktrees(
   const linked = subjects.filter(({ worktree }) => !worktree.main);
   if (linked.length === 0) return subjects;
   const trunk = readTrunk(repo);
-  const rebuildable = [...REBUILDABLE, ...(readSettings(repo, trunk.tip).rebuildable ?? [])];
+  const rebuildable = [...REBUILDABLE, ...(readSettings(repo, trunk.settingsAt).rebuildable ?? [])];
   const main = worktrees.find((each) => each.main && !each.bare)?.path;
   const install = quietly(() => readInstall(repo));
   const queue = [...linked];

@@ -55,6 +55,12 @@ export function linkedGitDirs({ commonDir }: Repo): Map<string, string> {
   );
 }
 
+/** The top of a checkout that is still there, known by what its private git folder holds. */
+export const findCheckout = (repo: Repo, isIt: (gitDir: string) => boolean): string | undefined =>
+  isIt(repo.commonDir)
+    ? listWorktrees(repo)[0]?.path
+    : [...linkedGitDirs(repo)].find(([root, gitDir]) => isIt(gitDir) && existsSync(root))?.[0];
+
 /** The top of every checkout, this one first. */
 export function checkoutRoots(repo: Repo): string[] {
   const main = basename(repo.commonDir) === '.git' ? [dirname(repo.commonDir)] : [];
@@ -88,9 +94,7 @@ export function requireNoRebase(repo: Repo, branch: string, reason = 'operation-
     ['rebase-merge', 'rebase-apply'].some(
       (name) => readText(join(gitDir, name, 'head-name')) === `refs/heads/${branch}\n`,
     );
-  const path = isRebasing(repo.commonDir)
-    ? listWorktrees(repo)[0]?.path
-    : [...linkedGitDirs(repo)].find(([root, gitDir]) => isRebasing(gitDir) && existsSync(root))?.[0];
+  const path = findCheckout(repo, isRebasing);
   if (!path) return;
   const message = `${branch} is being rebased in ${path}. Finish that or abort it first.`;
   throw new Refusal({ reason, message, next: `git -C ${shellQuote(path)} status`, found: 'rebase' });

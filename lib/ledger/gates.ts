@@ -32,12 +32,13 @@ export function byItem(board: Board): ItemBoard {
 }
 
 /** Why an agent may not take this item, locks aside. */
-export function gatesOf(item: Item, { entries }: Ledger, board: ItemBoard): Blocker[] {
+export function gatesOf(item: Item, { entries, doubt }: Ledger, board: ItemBoard): Blocker[] {
   const gates: Blocker[] = [];
   const gate = (reason: string, why: string, next = 'attention') =>
     gates.push({ reason, message: `${item.id} ${why}.`, next: cli(next) });
   for (const { id, title } of board.blockers(item)) gate('gated', `waits for the decision ${id}: ${title}`);
   if (item.type === 'issue') return gates;
+  if (doubt) gates.push(doubt);
 
   const entry = entries.get(item.entry);
   const file = entry?.files[0];

@@ -1,7 +1,7 @@
 import { quietly } from '../base/files.ts';
 import { LEDGER, SLUG_RULE } from '../base/items.ts';
 import { LIMITS } from '../base/limits.ts';
-import type { Unreadable } from '../base/refusal.ts';
+import type { Blocker, Unreadable } from '../base/refusal.ts';
 import { diffTrees, readTexts } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { readCache, writeCache } from '../records/cache.ts';
@@ -11,6 +11,8 @@ import { isMisnamed, locate, pathsOf } from './layout.ts';
 export interface Ledger {
   entries: Map<string, Entry>;
   unreadable: Unreadable[];
+  /** Why none of its items may be taken. */
+  doubt?: Blocker;
 }
 
 interface Snapshot {

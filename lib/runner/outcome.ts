@@ -28,6 +28,7 @@ export interface Outcome {
     | 'asked'
     | 'waiting'
     | 'released'
+    | 'cancelled'
     | 'verify-failed'
     | 'review-failed'
     | 'crashed'
@@ -99,6 +100,7 @@ async function submit(finished: Finished): Promise<Outcome> {
     const completed = await complete(checkout, item, { attempt: attemptId });
     return { outcome: 'completed', submitted: 'submitted' in completed ? completed.submitted : undefined };
   } catch (error) {
+    if (isRefusal(error, 'cancelled')) return release(finished, { outcome: 'cancelled' });
     if (
       !(error instanceof Refusal) ||
       ['held', 'not-locked', 'arbiter-unreachable'].some((reason) => isRefusal(error, reason))

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { readText } from '../base/files.ts';
@@ -46,9 +47,10 @@ function settingsAt(repo: Repo, tip: string): string | undefined {
   return text;
 }
 
-/** Whether the settings on the trunk ever had this as their `lockNamespace`. */
+/** Whether the settings on the trunk ever had this as their `lockNamespace`. A shallow clone has to assume so. */
 export function onceNamed(repo: Repo, tip: string | undefined, namespace: string): boolean {
   if (!tip || !NAMESPACE.test(namespace)) return false;
+  if (existsSync(join(repo.commonDir, 'shallow'))) return true;
   const changes = () =>
     git(repo, [
       'log',

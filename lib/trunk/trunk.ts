@@ -23,6 +23,8 @@ export interface Trunk extends Naming {
   upstream: string | undefined;
   /** Both have changed the ledger, so the local branch's changes do not count until it has taken the upstream in. */
   mustPull: boolean;
+  /** The commit whose settings count: the tip, unless the local branch has changed them since it left that. */
+  settingsAt: string | undefined;
 }
 
 const USUAL_REFS = [`${FETCHED}heads/`, 'refs/remotes/origin/HEAD', ...USUAL.flatMap(refsOf)];
@@ -62,20 +64,16 @@ export function readTrunk(
   const local = branch?.oid;
   const tracked = refs.get(upstream ?? originRef)?.oid;
   const fetched = refs.get(`${FETCHED}heads/${naming.name}`)?.oid;
-  const { follows = !local, mustPull = false } =
-    upstream && local && tracked && !fetched ? weigh(repo, local, tracked) : {};
+  const {
+    follows = !local,
+    mustPull = false,
+    ownSettings,
+  } = upstream && local && tracked && !fetched ? weigh(repo, local, tracked) : {};
   const tips = distinct(fetched, local, tracked);
   if (tips.length === 0) requireUnborn(repo, naming);
   const published = fetched ? [fetched] : tips;
-  return {
-    ...naming,
-    tip: fetched ?? ((upstream && follows && tracked) || local),
-    tips,
-    published,
-    local,
-    upstream,
-    mustPull,
-  };
+  const tip = fetched ?? ((upstream && follows && tracked) || local);
+  return { ...naming, tip, tips, published, local, upstream, mustPull, settingsAt: ownSettings ? local : tip };
 }
 
 /** Records the trunk's name if it is a guess, or if the recorded branch is gone. Gives the name when it does. */
@@ -108,17 +106,21 @@ function soundRefs(repo: Repo, names: string[]): Ref[] {
 }
 
 /** The upstream counts in place of the local branch when it is ahead, or has news in the ledger. */
-function weigh(repo: Repo, local: string, tracked: string): { follows?: boolean; mustPull?: boolean } {
+function weigh(
+  repo: Repo,
+  local: string,
+  tracked: string,
+): Partial<Record<'follows' | 'mustPull' | 'ownSettings', boolean>> {
   if (local === tracked) return {};
   return remembered(repo, 'upstream', `${local} ${tracked}`, () => {
     const base = gitOrNo(repo, ['merge-base', local, tracked]);
     if (!base || base === local || base === tracked) return { follows: base === local };
-    const [then, ours, theirs] = resolveObjects(
-      repo,
-      [base, local, tracked].map((oid) => `${oid}:${LEDGER}`),
-    );
+    const [then, ours, theirs, ...settings] = resolveObjects(repo, [
+      ...[base, local, tracked].map((oid) => `${oid}:${LEDGER}`),
+      ...[base, local].map((oid) => `${oid}:${SETTINGS_FILE}`),
+    ]);
     const follows = theirs !== then;
-    return { follows, mustPull: follows && ours !== then && ours !== theirs };
+    return { follows, mustPull: follows && ours !== then && ours !== theirs, ownSettings: settings[0] !== settings[1] };
   });
 }
 

@@ -72,7 +72,7 @@ export async function answerItem(
   const written = opened.files.length > 0 && (await editTrunk(repo, view, edit, message)).status !== 'unwritable';
   // The board can lift a gate. It cannot move a file, or speak for an item that is already finished.
   const onBranch = !written && opened.files.length > 0 && (cancel || fromBoard || given.length === 0);
-  if (onBranch) commitHere(repo, edit(openHere(repo, item)), message);
+  if (onBranch) commitHere(repo, edit(openHere(repo, view)), message);
   else if (!written) toBoard();
   const status = cancel ? 'cancelled' : reply.withdraw ? 'withdrawn' : 'answered';
   const where = written ? 'ledger' : onBranch ? 'branch' : 'board';
@@ -108,11 +108,11 @@ export async function routeAnswer(
   await editTrunk(repo, view, (opened) => applyEdit(opened, [routed]), `Route an answer to ${item.id}`);
 }
 
-function openHere(repo: Repo, item: Item): Opened {
+function openHere(repo: Repo, { item, shared }: View): Opened {
   const opened = openEntry(repo, item, 'HEAD');
   if (opened.files.length) return opened;
   const message = `The trunk cannot be written, so this needs a commit here, and this branch does not have ${item.id} yet.`;
-  throw new Refusal({ reason: 'behind-trunk', message, next: 'git pull' });
+  throw new Refusal({ reason: 'behind-trunk', message, next: `git merge ${(shared ?? localShared(repo)).trunk.tip}` });
 }
 
 async function editTrunk(

@@ -79,7 +79,8 @@ export async function answer(repo: Repo, target: string, reply: Reply): Promise<
 async function requireNoCancelling(repo: Repo, item: Item, briefing: Decision, reply: Reply): Promise<void> {
   const { answer } = wordsOf(briefing, reply);
   // Most questions that gate an item are about something in it, which "drop it" then means.
-  const said = answer && NAMES_ITEM.test(`${briefing.choice} ${answer}`) ? [{ briefing, answer }] : [];
+  const isPlain = /\bdrop\b/i.test(answer ?? '') && !NAMES_ITEM.test(`${briefing.choice} ${answer}`);
+  const said = answer && !isPlain ? [{ briefing, answer }] : [];
   if (!isCancellation(item, said, reply)) return;
   if (isUnfinished((await viewItem(repo, item)).opened)) throw cancelFirst(item);
 }

@@ -7,6 +7,7 @@ import { leftoverWork, requireSettled, saveWork } from '../attempts/save-work.ts
 import { cli } from '../base/cli.ts';
 import type { Item } from '../base/items.ts';
 import { messageOf, Refusal } from '../base/refusal.ts';
+import { now } from '../base/time.ts';
 import { itemKey, updateItem } from '../board/item-records.ts';
 import { readRecord } from '../board/store.ts';
 import { pullBoard, trySync } from '../board/sync.ts';
@@ -66,7 +67,7 @@ export async function complete(repo: Repo, item: Item, options: CompleteOptions 
   const saved = saveAttempt(repo, { ...attempt, state: 'submitted', submitted, submittedOn, report: undefined });
   forgetUnfinished(repo, (entry) => entry === item.entry);
   updateItem(repo, item, {
-    submission: { lock: attempt.lock as string, head: submitted, base: submittedOn },
+    submission: { lock: attempt.lock as string, head: submitted, base: submittedOn, at: now() },
     resume: false,
     failures: 0,
   });

@@ -1,6 +1,7 @@
 import { type Listing, listArbiter } from '../arbiter/remote.ts';
 import { readShared, type Shared } from '../arbiter/shared.ts';
 import { listAllLocks } from '../attention/stranded.ts';
+import { divergedLedger } from '../attention/unaccounted.ts';
 import type { Unreadable } from '../base/refusal.ts';
 import { readOpenBoard } from '../board/listing.ts';
 import { OPEN } from '../board/records.ts';
@@ -41,6 +42,10 @@ export async function readStanding(
   const pulled = isBehind ? (await pullBoard(repo, remote, theirs.refs)).unreadable : [];
   const board = isBehind ? readOpenBoard(repo) : here;
   const ledger = readLedger(repo, shared.trunk.tip);
+  if (shared.trunk.mustPull) {
+    const { reason, title, next } = divergedLedger(repo, shared.trunk);
+    ledger.doubt = { reason, message: title, next };
+  }
   return {
     shared,
     ledger,

@@ -1,6 +1,6 @@
 // What only a long session shows. The real CLIs are in test/harness.
 import { expect, test } from 'vitest';
-import { DB, flags, ids } from '../support/fixtures.ts';
+import { DB, flags } from '../support/fixtures.ts';
 import { installed } from '../support/hooks.ts';
 import { CLI } from '../support/scratch.ts';
 
@@ -12,7 +12,7 @@ const HOSTS = `
   const ASK = ${JSON.stringify(['ask', 'db', ...flags(DB)])};
   const hooks = plugins.opencode({ directory: process.cwd(), client: {
     session: {
-      get: async ({ path }) => ({ data: { parentID: path.id === 'child' ? 'main' : undefined } }),
+      get: async ({ path }) => ({ data: { parentID: path.id.startsWith('child') ? 'main' : undefined } }),
       promptAsync: async ({ body }) => heard.push(body.parts[0].text),
     },
     tui: { showToast: async ({ body }) => seen.push(body.message) },
@@ -49,13 +49,15 @@ test("what an OpenCode subagent asks is its parent's to relay, and the parent he
   expect(heard).toMatch(/holding this turn open.*MariaDB/s);
 });
 
-test("an OpenCode subagent's question tool shows as a prompt", () => {
+test("each OpenCode subagent's question tool shows as a prompt until it is answered", () => {
   const repo = installed('opencode');
   play(
     repo,
-    `await prompt('main'); await prompt('child'); await tool('child', 'question', { questions: [{ question: 'Why?' }] })`,
+    `await prompt('main');
+    for (const id of ['child1', 'child2']) await prompt(id), await tool(id, 'question', { questions: [{ question: id }] });
+    await hooks['tool.execute.after']({ sessionID: 'child1', tool: 'question' })`,
   );
-  expect(ids(repo, 'prompt')).toHaveLength(1);
+  expect(repo.ok('attention').items).toMatchObject([{ kind: 'prompt', excerpt: 'child2' }]);
 });
 
 test('OpenCode is told an answer once, and how to ask again after a compaction', () => {

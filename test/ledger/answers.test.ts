@@ -138,16 +138,17 @@ test('an answer on the board does not hide another that was typed into the sidec
   expect(repo.ok('claim', 'q').answers).toMatchObject([{ answer: 'New' }]);
 });
 
-test("an answer given offline does not erase its item's submission", () => {
+test.each([0, 1])("an answer given offline, knowing of %i, does not erase its item's last submission", (known) => {
   const [a, b] = clonesWithTasks().clones;
   const checkout = claimed(a, 'issue:1');
   checkout.ok('ask', 'db', ...flags(DB));
+  if (known) checkout.ok('complete', 'issue:1');
   b.ok('sync');
-  checkout.commit({ code: 'x' });
+  const head = checkout.commit({ code: 'x' });
   checkout.ok('complete', 'issue:1');
   goOffline(b);
   b.ok('answer', 'db', 'Yes');
   goOnline(b);
   b.ok('sync');
-  expect(b.ok('status').awaitingMerge).toMatchObject([{ item: 'issue:1' }]);
+  expect(b.ok('status').awaitingMerge).toMatchObject([{ submitted: head }]);
 });

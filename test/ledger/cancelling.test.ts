@@ -40,6 +40,7 @@ test('a decision on the board that means cancelling closes only once the trunk h
   const { arbiter, clones } = protectedClones(['a', 'b']);
   const [a] = clones;
   for (const slug of ['a', 'b']) claimed(a, slug).ok('bounce', slug, ...OPTIONS);
+  expect(a.tk('answer', 'b', 'Cancel it', '--json').reasons).toEqual(['may-cancel']);
   a.ok('answer', 'b', '--option', '1');
   const refusals = [['--cancel'], ['--option', '2']].flatMap((how) => a.tk('answer', 'a', ...how, '--json').reasons);
   expect([refusals, ready(a)]).toEqual([['not-cancelled', 'not-cancelled'], ['b']]);
@@ -48,12 +49,14 @@ test('a decision on the board that means cancelling closes only once the trunk h
   expect([a.ok('answer', 'a', '--cancel').answer, ids(a)]).toEqual(['Cancel it.', []]);
 });
 
-test('a checkout that lacks the item is told to pull before it cancels', () => {
+test('a checkout that lacks the item is told how to get it before it cancels', () => {
   const { arbiter, clones } = protectedClones();
   const [a, b] = clones;
   b.commit(ASKED);
   arbiter.git('fetch', '-q', b.path, 'main:main');
-  expect(a.tk('answer', 'q', '--cancel', '--json').json.blockers).toMatchObject([{ next: 'git pull' }]);
+  const side = a.worktree('side');
+  side.run('sh', ['-c', side.tk('answer', 'q', '--cancel', '--json').json.blockers[0].next]);
+  expect(side.ok('answer', 'q', '--cancel').where).toBe('branch');
 });
 
 test("complete undoes no cancellation, whether it is the trunk's or the work's own", () => {

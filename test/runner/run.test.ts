@@ -111,6 +111,12 @@ test('before the deadline any tool call is told to hand off, with the header fil
   expect(repo.has('.git/turnkeeper/due')).toBe(false);
 });
 
+test('an item that is cancelled during its run is released with no question', () => {
+  const repo = ready();
+  const { json } = run(repo, 'a', `turnkeeper -C ${repo.path} item cancel a; ${FINISH}`);
+  expect([json.outcome, locks(repo), ids(repo)]).toEqual(['cancelled', [], []]);
+});
+
 test('a normal exit kills nothing', () => {
   const repo = ready();
   run(repo, 'a', `sleep 30 >/dev/null 2>&1 & echo $! >$HOME/pid; ${FINISH}`);

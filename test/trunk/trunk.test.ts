@@ -141,14 +141,17 @@ function lone() {
 
 test("a local commit does not hide the upstream's ledger, and local changes to it are not hidden either", () => {
   const { repo, fetched } = lone();
-  const local = repo.commit({ mine: 'x' });
+  const local = repo.commit({ '.turnkeeper/config.json': '{"verify":"false"}' });
   fetched({ theirs: 'x' });
   expect(repo.ok('claim', 'issue:1', '--worktree').base).toBe(local);
   fetched(asking('b'));
   expect([decisions(repo), ids(repo, 'suspicious')]).toEqual([1, []]);
+  const checkout = claimed(repo, 'issue:2');
+  expect(checkout.tk('complete', 'issue:2', '--json').reasons).toEqual(['verify-failed']);
   repo.commit(asking('c'));
   expect([decisions(repo), ids(repo, 'suspicious')]).toEqual([1, ['trunk-diverged:main']]);
-  repo.run('sh', ['-c', repo.ok('attention').items.at(-1).next]);
+  expect(repo.tk('claim', 'a', '--json').reasons).toEqual(['trunk-diverged']);
+  checkout.run('sh', ['-c', checkout.ok('attention').items.at(-1).next]);
   expect([decisions(repo), ids(repo, 'suspicious')]).toEqual([2, []]);
 });
 

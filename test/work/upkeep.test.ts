@@ -259,6 +259,8 @@ test('a lock in a namespace that the team has left still counts, and one in a na
   b.commit(naming('new'));
   b.git('push', '-q');
   expect(['a', 'b'].map((slug) => b.tk('claim', slug, '--worktree').code)).toEqual([5, 0]);
+  b.git('clone', '-q', '--depth=1', '-c', 'turnkeeper.arbiter=origin', `file://${arbiter.path}`, '../shallow');
+  expect(b.beside('shallow').tk('claim', 'a').code).toBe(5);
   b.ok('requeue', 'a');
   expect(arbiter.refs('refs/old')).toBe('');
 });
