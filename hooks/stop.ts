@@ -1,5 +1,5 @@
 import { checkRelay, markDelivered, type Relayable, undelivered } from '../lib/attention/deliver.ts';
-import { describeUnreadable } from '../lib/attention/describe.ts';
+import { describeItem, describeUnreadable } from '../lib/attention/describe.ts';
 import { type Attention, type DecisionItem, itemsOf } from '../lib/attention/items.ts';
 import { quietly, readText, removeFile } from '../lib/base/files.ts';
 import { clip, joined } from '../lib/base/text.ts';
@@ -7,7 +7,8 @@ import { untoldAnswers } from '../lib/board/awaiting.ts';
 import type { Repo } from '../lib/git/repo.ts';
 import { listReceipts } from '../lib/receipts/store.ts';
 import { type Cause, spendBlock } from '../lib/sessions/bounds.ts';
-import { clearPrompt, closingQuestion, promptId, recordPrompt } from '../lib/sessions/prompts.ts';
+import { asksMore, closingQuestion } from '../lib/sessions/closing-question.ts';
+import { clearPrompt, promptId, recordPrompt } from '../lib/sessions/prompts.ts';
 import { readSession, type Session, saveSession, sessionFile } from '../lib/sessions/sessions.ts';
 import type { Hook } from './event.ts';
 import { isToRelay, look, pinned } from './look.ts';
@@ -114,12 +115,14 @@ function takeReceipts(repo: Repo, event: Stop, attention: Attention, session: Se
 
 /** A reply that ends in a question leaves the session waiting, unless the question is a decision already on record. */
 function noteQuestion(repo: Repo, { session, reply = '' }: Stop, attention: Attention, relayed: Relayable[]): void {
-  const question = relayed.some(({ kind }) => kind === 'decision') ? undefined : closingQuestion(reply);
-  const repeats = () =>
-    [...checkRelay(attention, itemsOf(attention, 'decision').slice(0, 20), reply).values()].some(
-      (missing) => !missing.includes('the choice'),
+  const question = closingQuestion(reply);
+  const repeated = () =>
+    [...checkRelay(attention, itemsOf(attention, 'decision').slice(0, 20), reply)].flatMap(([item, missing]) =>
+      missing.includes('the choice') ? [] : item,
     );
-  if (question && !repeats()) recordPrompt(repo, session, question);
+  const told = question ? (relayed.length ? relayed : repeated()).filter(({ kind }) => kind === 'decision') : [];
+  if (question && (told.length === 0 || asksMore(question.sentence, told.map((item) => describeItem(item)).join('\n'))))
+    recordPrompt(repo, session, question.text);
   else clearPrompt(repo, promptId(session));
 }
 

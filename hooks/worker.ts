@@ -9,7 +9,7 @@ import { checkHandoff, type Round, roundOf, writeCommand } from '../lib/handoff/
 import { notePath } from '../lib/handoff/note.ts';
 import { receiptName } from '../lib/receipts/store.ts';
 import type { Cause } from '../lib/sessions/bounds.ts';
-import { closingQuestion } from '../lib/sessions/prompts.ts';
+import { closingQuestion } from '../lib/sessions/closing-question.ts';
 import { askerHere, type Session } from '../lib/sessions/sessions.ts';
 import type { Hook } from './event.ts';
 
@@ -33,7 +33,7 @@ export async function accountForWork(
   const round = roundOf(repo, itemOfAttempt(attempt), attempt);
   const [problem] = itemsOf(attention, 'wait').some(isOurs) ? [] : checkHandoff(repo, round).blockers;
 
-  const question = closingQuestion(event.reply ?? '') ?? (problem && asked);
+  const question = closingQuestion(event.reply ?? '')?.text ?? (problem && asked);
   const key = `question ${attempt.id}`;
   if (question && !session.blocks[key] && session.running < 3) {
     session.question = question;

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { closeSync, existsSync, lstatSync, openSync, readdirSync, readlinkSync, readSync, realpathSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { quietly } from '../base/files.ts';
 
 /** What a build, a package manager or a tool makes again. `*` stands for any part of a name. */
@@ -35,6 +35,9 @@ export function sortIgnored(paths: string[], { root, main, rebuildable, isOurs }
       .replaceAll('*', '[^/]*'),
   );
   const isRebuildable = new RegExp(`(^|/)(${patterns.join('|')})$`);
+  // A script called `build` is not what a build makes.
+  const isNamesake = (path: string) =>
+    !basename(path).includes('.') && REBUILDABLE.includes(basename(path)) && lstatSync(join(root, path)).isFile();
   const found: Ignored = { files: [], nested: [] };
   // Inside a rebuildable folder only a repository matters, and tools put those near the top.
   const visit = (path: string, depthLeft?: number): void => {
@@ -44,7 +47,8 @@ export function sortIgnored(paths: string[], { root, main, rebuildable, isOurs }
       for (const entry of depth === 0 ? [] : readdirSync(join(root, path), { withFileTypes: true })) {
         if (depth === undefined || entry.isDirectory()) visit(`${path}/${entry.name}`, depth && depth - 1);
       }
-    } else if (depth === undefined && !isOurs(path) && !(main && hasCopy(root, main, path))) found.files.push(path);
+    } else if ((depth === undefined || isNamesake(path)) && !isOurs(path) && !(main && hasCopy(root, main, path)))
+      found.files.push(path);
   };
   for (const path of paths) visit(path.replace(/\/$/, ''));
   return found;

@@ -96,7 +96,7 @@ export async function inspectWorktrees(
 
 function useBlockers({ worktree, gitDir }: { worktree: Worktree; gitDir: string }): Blocker[] {
   const { path, locked } = worktree;
-  const writer = writerBlocker({ gitDir, root: path });
+  const writer = writerBlocker({ gitDir, root: path }, { toRemove: true });
   const lock = {
     reason: 'in-use',
     message: `git has locked ${path}.`,

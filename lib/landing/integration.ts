@@ -1,5 +1,5 @@
 import { cli } from '../base/cli.ts';
-import { parseItem } from '../base/items.ts';
+import { type Item, parseItem } from '../base/items.ts';
 import { Refusal } from '../base/refusal.ts';
 import { now } from '../base/time.ts';
 import { presentObjects } from '../git/objects.ts';
@@ -15,6 +15,7 @@ import {
   type Integration,
   type Landing,
   readIntegration,
+  readLanded,
   saveIntegration,
   saveLanded,
 } from './records.ts';
@@ -76,20 +77,36 @@ export function landOnIntegration(repo: Repo, trunk: Trunk, work: Work, { restar
   return finishIntent(repo, intended).landings.find(({ item }) => item === work.item) as Landing;
 }
 
+/** The commits that hold a landing's work. A later state of the branch counts, since a squash of it keeps no other. */
+const holdersAt = ({ landings, tip }: Integration, index: number): string[] =>
+  [
+    landings[index]?.submitted,
+    landings[index]?.carrier,
+    ...landings.slice(index + 1).map(({ from }) => from),
+    tip,
+  ].filter((oid) => oid !== undefined);
+
+/** A submitted commit, and those that this clone's records show to hold its work. */
+export function holdersOf(repo: Repo, item: Item, submitted: string, integration = readIntegration(repo)): string[] {
+  const index = integration.landings.findIndex((each) => each.item === item.id && each.submitted === submitted);
+  if (index >= 0) return holdersAt(integration, index);
+  const landed = readLanded(repo, item);
+  return landed?.submitted === submitted && !landed.pending ? [submitted, landed.carrier] : [submitted];
+}
+
 /** Moves to the trunk the record of everything that the trunk now holds. */
 export function settleIntegration(repo: Repo, trunk: Trunk, integration = readIntegration(repo)): Integration {
   if (integration.intent || integration.landings.length === 0) return integration;
-  const heads = integration.landings.flatMap(({ carrier, submitted }) => [carrier, submitted]);
-  const carriers = findCarriers(repo, heads, trunk.tips);
-  const landings = integration.landings.filter(({ from: _, ...landing }) => {
-    const carrier = carriers.get(landing.submitted) ?? carriers.get(landing.carrier);
+  const { landings: all } = integration;
+  const holders = all.map((_, index) => holdersAt(integration, index));
+  const carriers = findCarriers(repo, [...new Set(holders.flat())], trunk.tips);
+  const landings = all.filter(({ from: _, ...landing }, index) => {
+    const carrier = holders[index]?.map((oid) => carriers.get(oid)).find(Boolean);
     if (carrier)
       saveLanded(repo, parseItem(landing.item), { ...landing, carrier, onto: trunk.name, how: 'merged', at: now() });
     return !carrier;
   });
-  return landings.length === integration.landings.length
-    ? integration
-    : saveIntegration(repo, { ...integration, landings });
+  return landings.length === all.length ? integration : saveIntegration(repo, { ...integration, landings });
 }
 
 /** Carries out a stored intent, whether this process stored it or one that was killed. */

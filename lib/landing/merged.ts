@@ -1,10 +1,13 @@
-import { type Attempt, itemOfAttempt } from '../attempts/attempts.ts';
+import { type Attempt, checkoutOf, itemOfAttempt, saveAttempt } from '../attempts/attempts.ts';
+import type { Item } from '../base/items.ts';
+import { Refusal } from '../base/refusal.ts';
 import { now } from '../base/time.ts';
-import { listRefs } from '../git/refs.ts';
+import { currentBranch, isAncestor, listRefs, resolveCommit } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import type { Trunk } from '../trunk/trunk.ts';
 import { findCarriers } from './accept.ts';
-import { saveLanded } from './records.ts';
+import { holdersOf } from './integration.ts';
+import { type Landing, saveLanded } from './records.ts';
 
 /** Records the finished attempts whose work the trunk holds: their branch as it is now, or else what they submitted. */
 export function recordMerged(repo: Repo, trunk: Trunk, attempts: Attempt[]): void {
@@ -28,4 +31,46 @@ export function recordMerged(repo: Repo, trunk: Trunk, attempts: Attempt[]): voi
       at: now(),
     });
   }
+}
+
+/** Proves that the trunk holds an attempt's work, or else this checkout's, and records that. */
+export function recordMerge(repo: Repo, item: Item, trunk: Trunk, attempt: Attempt | undefined): Landing {
+  const checkout = attempt && checkoutOf(repo, attempt);
+  const branch = attempt
+    ? branchOf(checkout?.gitDir === repo.gitDir ? repo : undefined, attempt, trunk)
+    : currentBranch(repo);
+  const head = attempt
+    ? (resolveCommit(repo, `refs/heads/${branch}`) ??
+      (checkout && resolveCommit(checkout, 'HEAD')) ??
+      attempt.submitted)
+    : resolveCommit(repo, 'HEAD');
+  const empty = head === attempt?.base || (!attempt && branch === trunk.name);
+  const holders = head && !empty ? holdersOf(repo, item, head) : [];
+  const carriers = findCarriers(repo, holders, trunk.tips);
+  const carrier = holders.map((oid) => carriers.get(oid)).find(Boolean);
+  if (!head || !carrier) {
+    const message = empty
+      ? `${branch} has no work of its own for ${item.id}.`
+      : `${trunk.name} does not hold the work at ${head}. If it was merged elsewhere, fetch first.`;
+    throw new Refusal({ reason: 'not-accepted', message, next: 'git fetch', recorded: null, found: head });
+  }
+  if (attempt) Object.assign(attempt, saveAttempt(repo, { ...attempt, branch: branch as string, submitted: head }));
+  return saveLanded(repo, item, {
+    item: item.id,
+    attempt: attempt?.id,
+    branch,
+    submitted: head,
+    carrier,
+    onto: trunk.name,
+    how: 'merged',
+    at: now(),
+  });
+}
+
+/** The attempt's branch, or the one in its checkout if that goes on from there. */
+function branchOf(checkout: Repo | undefined, { branch }: Attempt, trunk: Trunk): string {
+  const current = checkout && currentBranch(checkout);
+  if (!checkout || !current || current === trunk.name || /^(work|turnkeeper)\//.test(current)) return branch;
+  const tip = resolveCommit(checkout, `refs/heads/${branch}`);
+  return tip && isAncestor(checkout, tip, 'HEAD') ? current : branch;
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { type Attempt, readAttempt } from '../attempts/attempts.ts';
 import { saveWork } from '../attempts/save-work.ts';
 import { readAttention } from '../attention/attention.ts';
-import { itemsOf } from '../attention/items.ts';
+import { type Attention, itemsOf } from '../attention/items.ts';
 import type { Item } from '../base/items.ts';
 import { type Blocker, isRefusal, messageOf, Refusal } from '../base/refusal.ts';
 import { itemKey, updateItem } from '../board/item-records.ts';
@@ -98,7 +98,8 @@ async function submit(finished: Finished): Promise<Outcome> {
   }
   try {
     const completed = await complete(checkout, item, { attempt: attemptId });
-    return { outcome: 'completed', submitted: 'submitted' in completed ? completed.submitted : undefined };
+    const submitted = 'submitted' in completed ? completed.submitted : undefined;
+    return { outcome: 'completed', submitted, decision: askedIn(readAttention(checkout), attemptId) };
   } catch (error) {
     if (isRefusal(error, 'cancelled')) return release(finished, { outcome: 'cancelled' });
     if (
@@ -119,11 +120,14 @@ async function submit(finished: Finished): Promise<Outcome> {
   }
 }
 
+const askedIn = (attention: Attention, attempt: string): string | undefined =>
+  itemsOf(attention, 'decision').find(({ askedBy }) => askedBy?.attempt === attempt)?.id;
+
 async function unfinished(finished: Finished, attempt: Attempt): Promise<Outcome> {
   const { checkout, item, ending } = finished;
   const attention = readAttention(checkout);
-  const decision = itemsOf(attention, 'decision').find(({ askedBy }) => askedBy?.attempt === attempt.id);
-  if (decision) return release(finished, { outcome: 'asked', decision: decision.id });
+  const decision = askedIn(attention, attempt.id);
+  if (decision) return release(finished, { outcome: 'asked', decision });
   const round = roundOf(checkout, item, attempt);
   const [problem] = checkHandoff(checkout, round).blockers;
   if (!problem) return release(finished, { outcome: 'handed-off' });

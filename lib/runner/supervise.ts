@@ -1,6 +1,6 @@
-import { addWriterGroup } from '../attempts/writer.ts';
+import { addWriterGroup, noteLeftRunning } from '../attempts/writer.ts';
 import { quietly, readText } from '../base/files.ts';
-import { listProcesses, markProcess, type ProcessMark } from '../base/processes.ts';
+import { isGroupAlive, listProcesses, markProcess, type ProcessMark } from '../base/processes.ts';
 import { SECOND, sleep } from '../base/time.ts';
 import type { Repo } from '../git/repo.ts';
 import { shell } from '../work/shell.ts';
@@ -52,6 +52,7 @@ export async function supervise(
     if (ending.survivors.length) child.child?.unref();
     else await exit;
   }
+  if (leave && isGroupAlive(leader)) quietly(() => noteLeftRunning(checkout.gitDir, leader.pid));
   if (ending.survivors.length === 0) leave?.();
   return ending;
 }

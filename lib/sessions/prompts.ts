@@ -6,7 +6,6 @@ import type { Unreadable } from '../base/refusal.ts';
 import { clip, oneLine } from '../base/text.ts';
 import { now } from '../base/time.ts';
 import type { Repo } from '../git/repo.ts';
-import { visibleText } from '../receipts/words.ts';
 import { lazily, type Parsed, readJson, timestamp, v1, writeJson } from '../records/json.ts';
 import { readSource } from '../records/sources.ts';
 
@@ -35,20 +34,3 @@ export const listPrompts = (repo: Repo, problems: Unreadable[]): Prompt[] =>
   listFolder(folder(repo)).flatMap(
     (name) => readSource(problems, name, () => readJson(promptSchema, join(folder(repo), name))) ?? [],
   );
-
-/** The question that a reply ends in, with the options listed under it, if it ends in one. */
-export function closingQuestion(reply: string): string | undefined {
-  if (!/[?？؟]/.test(reply)) return undefined;
-  const rows = visibleText(reply)
-    .slice(-4000)
-    .trim()
-    .split('\n')
-    .filter((row) => row.trim());
-  const isQuestion = (row = '') => /[?？؟][\s*_)）"'”’」]*$/.test(row);
-  const at = isQuestion(rows.at(-1)) ? rows.length - 1 : rows.findLastIndex((row) => !/^\s*([-*•]|\w[.)])\s/.test(row));
-  const row = rows[at];
-  const options = rows.slice(at + 1);
-  // A quotation or a heading asks nothing of the reader.
-  if (!row || !isQuestion(row) || /^\s*[>#]/.test(row)) return undefined;
-  return [row.length > 300 ? `…${row.slice(-280)}` : row, ...options].join(' ');
-}

@@ -1,6 +1,6 @@
 import { localShared, type Shared } from '../arbiter/shared.ts';
 import { writeTrunk } from '../arbiter/write-trunk.ts';
-import { type Attempt, actingAttempt, attemptsOf, checkoutOf, saveAttempt } from '../attempts/attempts.ts';
+import { type Attempt, actingAttempt, attemptsOf } from '../attempts/attempts.ts';
 import { endAttempt } from '../attempts/end.ts';
 import { cli } from '../base/cli.ts';
 import type { Item } from '../base/items.ts';
@@ -8,12 +8,13 @@ import { EXIT, isRefusal, Refusal } from '../base/refusal.ts';
 import { now } from '../base/time.ts';
 import { itemKey, updateItem } from '../board/item-records.ts';
 import { trySync } from '../board/sync.ts';
-import { currentBranch, isAncestor, resolveCommit } from '../git/refs.ts';
+import { isAncestor, resolveCommit } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { advanceBranch } from '../git/worktrees.ts';
 import { requireWritable } from '../git/writable.ts';
 import { findCarriers } from '../landing/accept.ts';
 import { landOnIntegration, settleIntegration, type Work } from '../landing/integration.ts';
+import { recordMerge } from '../landing/merged.ts';
 import { planLanding } from '../landing/plan.ts';
 import {
   forgetLanded,
@@ -62,11 +63,12 @@ export async function land(
     const attempt = (id || merged) && acting && acting.state !== 'review' ? acting : latest;
     const lock = listLocks(repo, shared).get(item.entry)?.oid;
     let landing: Landing;
-    if (merged) landing = recordMerge(repo, item, shared, attempt);
+    if (merged) landing = recordMerge(repo, item, trunk, attempt);
     else {
       if (lock && lock !== attempt?.lock) throw await heldByAnother(repo, shared, item, lock);
       const work = submissionOf(repo, item, attempt, latest, shared);
       const carrier = findCarriers(repo, [work.submitted], trunk.tips).get(work.submitted);
+      settleIntegration(repo, trunk);
       const old = readLanded(repo, item);
       if (
         old?.submitted === work.submitted &&
@@ -158,35 +160,6 @@ async function landOnBranch(repo: Repo, item: Item, shared: Shared, work: Work, 
       throw new Refusal({ reason: 'tip-moved', message: `${onto} has just moved. Run this again.`, recorded: tip });
   }
   return saveLanded(repo, item, { ...landing, pending: undefined });
-}
-
-function recordMerge(repo: Repo, item: Item, { trunk }: Shared, attempt: Attempt | undefined): Landing {
-  const checkout = attempt && checkoutOf(repo, attempt);
-  const branch = attempt?.branch ?? currentBranch(repo);
-  const head = attempt
-    ? (resolveCommit(repo, `refs/heads/${branch}`) ??
-      (checkout && resolveCommit(checkout, 'HEAD')) ??
-      attempt.submitted)
-    : resolveCommit(repo, 'HEAD');
-  const empty = head === attempt?.base || (!attempt && branch === trunk.name);
-  const carrier = head && !empty && findCarriers(repo, [head], trunk.tips).get(head);
-  if (!head || !carrier) {
-    const message = empty
-      ? `${branch} has no work of its own for ${item.id}.`
-      : `${trunk.name} does not hold the work at ${head}. If it was merged elsewhere, fetch first.`;
-    throw new Refusal({ reason: 'not-accepted', message, next: 'git fetch', recorded: null, found: head });
-  }
-  if (attempt) Object.assign(attempt, saveAttempt(repo, { ...attempt, submitted: head }));
-  return saveLanded(repo, item, {
-    item: item.id,
-    attempt: attempt?.id,
-    branch,
-    submitted: head,
-    carrier,
-    onto: trunk.name,
-    how: 'merged',
-    at: now(),
-  });
 }
 
 /** Work that others cannot yet see on the trunk, or not in a terminal folder, would be built again. So its lock stays. */

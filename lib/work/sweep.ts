@@ -3,6 +3,7 @@ import { writeTrunk } from '../arbiter/write-trunk.ts';
 import { listAttempts } from '../attempts/attempts.ts';
 import { endAttempt, forgetUnfinished } from '../attempts/end.ts';
 import { cli } from '../base/cli.ts';
+import { quietly } from '../base/files.ts';
 import type { Item } from '../base/items.ts';
 import { messageOf, type Unreadable } from '../base/refusal.ts';
 import { itemKey, patchItem } from '../board/item-records.ts';
@@ -13,7 +14,7 @@ import { presentObjects, resolveObjects } from '../git/objects.ts';
 import type { Repo } from '../git/repo.ts';
 import { requireWritable } from '../git/writable.ts';
 import { findCarriers } from '../landing/accept.ts';
-import { settleIntegration } from '../landing/integration.ts';
+import { holdersOf, settleIntegration } from '../landing/integration.ts';
 import { recordMerged } from '../landing/merged.ts';
 import { readIntegration, withLandings } from '../landing/records.ts';
 import { sweepEdit } from '../ledger/edits.ts';
@@ -115,14 +116,14 @@ export async function finishedLocks(
       problem: `its commit ${head} is not here. Sweep in the clone that made it, or run ${cli(`requeue ${item.id}`)}`,
     });
   const nonEmpty = submissions.filter((_, index) => trees[2 * index] && trees[2 * index] !== trees[2 * index + 1]);
+  // A damaged landing record is named when the records are closed.
+  const holders = nonEmpty.map(({ item, head }) => quietly(() => holdersOf(repo, item, head)) ?? [head]);
   const carriers = nonEmpty.length
-    ? findCarriers(
-        repo,
-        nonEmpty.map(({ head }) => head),
-        shared.trunk.published,
-      )
+    ? findCarriers(repo, [...new Set(holders.flat())], shared.trunk.published)
     : new Map();
-  const merged = new Set(nonEmpty.filter(({ head }) => carriers.has(head)).map(({ lock }) => lock));
+  const merged = new Set(
+    nonEmpty.filter((_, index) => holders[index]?.some((oid) => carriers.has(oid))).map(({ lock }) => lock),
+  );
   return named.filter(({ entry, oid }) => merged.has(oid) || isAtRest(ledger, entry));
 }
 

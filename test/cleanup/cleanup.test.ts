@@ -81,6 +81,7 @@ test.each([
     ({ checkout }) => checkout.write({ '.turnkeeper/outbox/.gitignore': '*', '.turnkeeper/outbox/ask-db.json': '{' }),
   ],
   ['ignored-files', 'a .env', ({ checkout }) => checkout.write({ '.env': 'SECRET=1' })],
+  ['ignored-files', 'a file named like a rebuildable folder', ({ checkout }) => checkout.write({ node_modules: 'x' })],
   ['in-use', 'a lock by git', ({ repo, checkout }) => repo.git('worktree', 'lock', checkout.path)],
   ['in-use', 'a live writer', ({ checkout }) => takeWriter(checkout.open().gitDir)],
   ['unreadable', 'a damaged index', ({ checkout }) => checkout.inside(checkout.open().gitDir).write({ index: 'junk' })],

@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { closingQuestion } from '../../lib/sessions/closing-question.ts';
 import {
   claimed,
   clonesWithTasks,
@@ -183,6 +184,27 @@ test('hooks read the local copy and sync in the background', async () => {
   expect(session(a).stop()).toEqual({});
   await until(() => a.refs('refs/turnkeeper/open'));
   expect(session(a).stop().decision).toBe('block');
+});
+
+test.each([
+  ['Proceed? (y/n)', true],
+  ['Shall I go on? 🙂', true],
+  ['Which?\n- One that\n  wraps', true],
+  ['Which?\n**1.** A\n**2.** B', true],
+  ['Shall I run this?\n```sh\nrm x\n```', true],
+  ['Why? Because it was slow.', false],
+  ['I wrote:\n```ts\nconst a = b?.c\n```', false],
+  ['Done.\n> Is it fast?', false],
+])('whether %j ends in a question: %s', (reply, asks) => expect(!!closingQuestion(reply)).toBe(asks));
+
+test.each([
+  ['Which option would you like me to go ahead with?', 0],
+  ['Separately, may I delete the staging cache?', 1],
+])('after a relay, %j leaves %i prompts', (question, prompts) => {
+  const repo = installed();
+  repo.ok('ask', 'db', ...flags(DB));
+  session(repo).stop(`${relay(DB)}\n\n${question}`);
+  expect(ids(repo, 'prompt')).toHaveLength(prompts);
 });
 
 test('a reply that ends in a question, or a question tool, shows as a prompt until the session moves on', () => {

@@ -219,3 +219,47 @@ test.each([BRANCH, 'main'])(
     expect([...seen]).toContain('landing-pending');
   },
 );
+
+/** Lands issue:1, and issue:2 that was built on it. */
+function stacked(second) {
+  const repo = newRepo();
+  submitted(repo, 'issue:1', { one: '1' });
+  repo.ok('land', 'issue:1');
+  const checkout = claimed(repo, 'issue:2');
+  checkout.git('merge', '-q', 'turnkeeper/integration');
+  checkout.commit(second);
+  checkout.ok('complete', 'issue:2');
+  repo.ok('land', 'issue:2');
+  return repo;
+}
+
+test('work that a correction landed again is finished once the branch is merged', () => {
+  const repo = stacked({ two: '2' });
+  submitted(repo, 'issue:1', { better: '1' }, '--fresh');
+  repo.ok('land', 'issue:1');
+  repo.git('merge', '-q', 'turnkeeper/integration');
+  expect(repo.ok('sweep').released).toEqual(['issue:1', 'issue:2']);
+});
+
+test.each([[['sweep']], [['land', 'issue:1', '--merged']], [['land', 'issue:1']]])(
+  'a squash of the integration branch carries work that a later item overwrote: %j',
+  (command) => {
+    const repo = stacked({ one: '2' });
+    repo.git('merge', '-q', '--squash', 'turnkeeper/integration');
+    repo.git('commit', '-qm', 'Squash');
+    repo.ok(...command);
+    expect([locks(repo).includes('issue-1'), repo.ok('cleanup', 'issue:1').status]).toEqual([false, 'removed']);
+  },
+);
+
+test('--merged takes a branch that was begun in the checkout', () => {
+  const repo = newRepo();
+  const checkout = claimed(repo, 'issue:1');
+  checkout.git('switch', '-qc', 'feature');
+  checkout.commit({ one: '1' });
+  repo.commit({ one: '1' }, 'Squash');
+  expect([checkout.ok('land', 'issue:1', '--merged').released, repo.ok('cleanup', 'issue:1').status]).toEqual([
+    true,
+    'removed',
+  ]);
+});

@@ -111,16 +111,27 @@ test('before the deadline any tool call is told to hand off, with the header fil
   expect(repo.has('.git/turnkeeper/due')).toBe(false);
 });
 
+test('a run that asks and then finishes gives the decision too', () => {
+  expect(run(ready(), 'a', `${ASK}; ${FINISH}`).json).toMatchObject({
+    outcome: 'completed',
+    decision: expect.any(String),
+  });
+});
+
 test('an item that is cancelled during its run is released with no question', () => {
   const repo = ready();
   const { json } = run(repo, 'a', `turnkeeper -C ${repo.path} item cancel a; ${FINISH}`);
   expect([json.outcome, locks(repo), ids(repo)]).toEqual(['cancelled', [], []]);
 });
 
-test('a normal exit kills nothing', () => {
+test('a normal exit kills nothing, and what is left running keeps the worktree', () => {
   const repo = ready();
   run(repo, 'a', `sleep 30 >/dev/null 2>&1 & echo $! >$HOME/pid; ${FINISH}`);
-  expect(listProcesses(pidIn(repo, 'pid'))).toHaveLength(1);
+  repo.ok('land', 'a', '--onto', 'main');
+  expect([listProcesses(pidIn(repo, 'pid')).length, repo.tk('cleanup', 'a', '--json').reasons]).toEqual([
+    1,
+    ['in-use'],
+  ]);
   process.kill(pidIn(repo, 'pid'));
 });
 
