@@ -1,3 +1,4 @@
+import { quietly } from '../lib/base/files.ts';
 import { NOT_INSTALLED } from '../lib/install/hook-line.ts';
 import type { Adapter } from './support/adapter.ts';
 import { claudeAnswer, type Events, entries, homeFile, json } from './support/entries.ts';
@@ -25,6 +26,10 @@ export const codex: Adapter = {
     hooks: entries('codex', EVENTS, { handler: { type: 'command' }, hint: json({ systemMessage: NOT_INSTALLED }) }),
   }),
   trust(root, env) {
+    const written = objectOf(quietly(() => JSON.parse(homeFile(env, 'hooks.json', `${root}/.codex`))));
+    const stray = Object.keys(written).find((key) => key !== 'hooks' && key !== 'description');
+    if (stray)
+      return `Take "${stray}" out of .codex/hooks.json. Codex drops the whole file for a key that it does not know.`;
     const config = homeFile(env, 'config.toml', env.CODEX_HOME ?? `${env.HOME}/.codex`);
     const project = config.split(/^\[/m).find((table) => /^projects\./.test(table) && table.includes(`${root}"]`));
     if (/trust_level\s*=\s*["']trusted/.test(project ?? '') && config.includes(`${root}/.codex/hooks.json:stop`))

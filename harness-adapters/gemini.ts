@@ -33,7 +33,7 @@ export const gemini: Adapter = {
     const folders = objectOf(quietly(() => JSON.parse(homeFile(env, '.gemini/trustedFolders.json'))));
     const trusted =
       env.GEMINI_CLI_TRUST_WORKSPACE === 'true' ||
-      withParents(root).some((path) => /^TRUST/.test(textOf(folders[path]) ?? ''));
+      /^TRUST/.test(textOf(folders[withParents(root).findLast((path) => path in folders) ?? '']) ?? '');
     return trusted
       ? undefined
       : 'Start `gemini` at the top of the repository and trust the folder. With --skip-trust, or from a subfolder, it loads no hooks.';

@@ -15,7 +15,7 @@ export interface Origin {
   /** The harness throws away context given at this moment, so nothing may be marked as told. */
   deaf?: boolean;
   /** For a harness that may fire one event through several files: the file that it came through, and the turn. */
-  via?: { file: string; turn: string };
+  via?: { file: string; turn: string; pathOf(file: string): string };
 }
 
 export type Moment =

@@ -40,5 +40,17 @@ export function describeAnswer({ id, closed, overruled }: Ended): string {
   return `The human answered ${question}: ${clip(closed.answer, 1200)}${rest}${clash}`;
 }
 
+/** Tells as many answers as there is room for, and says how many wait. */
+export function tellAnswers(untold: { decision: Ended; tell(): boolean }[]): string[] {
+  const told: string[] = [];
+  for (const [index, { decision, tell }] of untold.entries()) {
+    const text = describeAnswer(decision);
+    if (index > 1 && [...told, text].join('').length > 3000)
+      return [...told, `You will be told ${count(untold.length - index, 'more answer')} later.`];
+    if (tell()) told.push(text);
+  }
+  return told;
+}
+
 export const stillOpen = (decisions: number): string =>
   `turnkeeper: ${count(decisions, 'decision')} open for you. To see ${decisions === 1 ? 'it' : 'them'}: ${cli('attention')}`;

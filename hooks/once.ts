@@ -1,6 +1,6 @@
-import { mkdirSync, readlinkSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readlinkSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { quietly } from '../lib/base/files.ts';
+import { quietly, removeFile } from '../lib/base/files.ts';
 import { fingerprint } from '../lib/base/ids.ts';
 import type { Repo } from '../lib/git/repo.ts';
 import type { AgentEvent } from './event.ts';
@@ -9,12 +9,17 @@ import type { AgentEvent } from './event.ts';
  * A harness may run our line from two files: private and shared, or Claude's and its own. Whichever fires first
  * handles that kind of event for the turn. A link is made with its content in one step, so only one can be first.
  */
-export function isFirstFiring({ stateDir }: Repo, { via, session, kind, cwd }: AgentEvent): boolean {
+export function isFirstFiring(repo: Repo, event: AgentEvent): boolean {
+  const { via, session, kind, cwd, project } = event;
   if (!via || kind === 'pre-tool') return true;
-  const link = join(stateDir, 'firings', fingerprint(`${session} ${kind} ${via.turn} ${cwd}`));
+  const link = join(repo.stateDir, 'firings', fingerprint(`${session} ${kind} ${via.turn} ${cwd}`));
   quietly(() => {
-    mkdirSync(join(stateDir, 'firings'), { recursive: true });
+    mkdirSync(join(repo.stateDir, 'firings'), { recursive: true });
     symlinkSync(via.file, link);
   });
-  return (quietly(() => readlinkSync(link)) ?? via.file) === via.file;
+  const first = quietly(() => readlinkSync(link)) ?? via.file;
+  if (first === via.file) return true;
+  // Where turns have no id, the first file keeps its place for the session, and a change of branch may take it away.
+  const isThere = [repo.cwd, project ?? cwd].some((root) => existsSync(join(root, via.pathOf(first))));
+  return !isThere && removeFile(link) && isFirstFiring(repo, event);
 }

@@ -8,7 +8,7 @@ import { clearPrompt, promptId } from '../lib/sessions/prompts.ts';
 import { readSession, saveSession } from '../lib/sessions/sessions.ts';
 import type { Hook } from './event.ts';
 import { isToRelay, look, pinned } from './look.ts';
-import { BLOCK_OPENING, describeAnswer, firstFew, theRest } from './messages.ts';
+import { BLOCK_OPENING, firstFew, tellAnswers, theRest } from './messages.ts';
 
 /** Tells the model what is new since it last heard. With nothing new, it adds no tokens. */
 export const prompt: Hook<'prompt'> = async (repo, event) => {
@@ -29,9 +29,7 @@ export const prompt: Hook<'prompt'> = async (repo, event) => {
   const fresh = pending.filter((item) => !offered.has(item.receipt) && isToRelay(repo, event, item));
   const shown = firstFew(fresh, 4000);
   const justSeen = decisions.filter(({ receipt }) => session.shown.includes(receipt)).slice(0, 10);
-  const answers = (quietly(() => untoldAnswers(repo, event.session, decisions)) ?? [])
-    .slice(0, 2)
-    .filter(({ tell }) => tell());
+  const answers = tellAnswers(quietly(() => untoldAnswers(repo, event.session, decisions)) ?? []);
   const digest = session.compacted && (await import('./session-start.ts')).digest(repo, event.role, attention);
   const isOffered = new Set([...offered, ...fresh.map(({ receipt }) => receipt)]);
   Object.assign(session, {
@@ -43,7 +41,7 @@ export const prompt: Hook<'prompt'> = async (repo, event) => {
 
   const context = [
     digest,
-    ...answers.map(({ decision }) => describeAnswer(decision)),
+    ...answers,
     justSeen.length &&
       `If the human has just answered ${justSeen.map(({ id }) => id).join(' or ')}, record it: ${cli(`answer ${justSeen.length > 1 ? 'KEY' : justSeen[0]?.id} 'their words'`)} (or --option N)`,
     shown.size && 'turnkeeper: the human has not seen the following. Pass it on, whole, in your reply.',

@@ -15,7 +15,7 @@ import { readTrunk } from '../lib/trunk/trunk.ts';
 import { describeInheritance, inheritance } from '../lib/work/brief.ts';
 import type { Hook } from './event.ts';
 import { look, pinned } from './look.ts';
-import { describeAnswer, stillOpen } from './messages.ts';
+import { stillOpen, tellAnswers } from './messages.ts';
 
 /** Gives the model a short digest, how to ask, and whatever an earlier attempt in this checkout left for it. */
 export const sessionStart: Hook<'session-start'> = async (repo, { session, role, deaf }) => {
@@ -25,13 +25,8 @@ export const sessionStart: Hook<'session-start'> = async (repo, { session, role,
   quietly(() => mendWiring(repo));
   if (deaf) return { pinned: pinned(attention) };
   const decisions = itemsOf(attention, 'decision');
-  const answers = (quietly(() => untoldAnswers(repo, session, decisions, { inherit: true })) ?? [])
-    .slice(0, 2)
-    .filter(({ tell }) => tell());
-  const context = joined(
-    [...answers.map(({ decision }) => describeAnswer(decision)), digest(repo, role, attention)],
-    '\n\n',
-  );
+  const answers = tellAnswers(quietly(() => untoldAnswers(repo, session, decisions, { inherit: true })) ?? []);
+  const context = joined([...answers, digest(repo, role, attention)], '\n\n');
   return {
     context: clip(context, 7900),
     human: role === 'primary' && decisions.length ? stillOpen(decisions.length) : undefined,

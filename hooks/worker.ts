@@ -10,19 +10,20 @@ import { notePath } from '../lib/handoff/note.ts';
 import { receiptName } from '../lib/receipts/store.ts';
 import type { Cause } from '../lib/sessions/bounds.ts';
 import { closingQuestion } from '../lib/sessions/closing-question.ts';
-import { askerHere, type Session } from '../lib/sessions/sessions.ts';
+import { askerHere, claimedElsewhere, type Session } from '../lib/sessions/sessions.ts';
 import type { Hook } from './event.ts';
 
 type Stop = Parameters<Hook<'stop'>>[1];
 
 /** A worker that holds a claim must have completed it, asked, recorded a wait, or left a true note. */
 export async function accountForWork(
-  repo: Repo,
+  here: Repo,
   event: Stop,
   attention: Attention,
   session: Session,
   tries: number,
 ): Promise<Cause[]> {
+  const repo = (!activeAttempt(here) && claimedElsewhere(here, event.session)) || here;
   const attempt = activeAttempt(repo);
   const asked = session.question;
   session.question = undefined;
@@ -48,7 +49,7 @@ export async function accountForWork(
   if (question) return askWithoutBriefing(repo, event, attempt, question, session);
   if (!problem) return [];
   const text = joined([
-    `You hold the claim on ${attempt.item}. Before you end, do one of these.`,
+    `You hold the claim on ${attempt.item}. Before you end, do one of these${repo === here ? '' : ` in ${repo.cwd}`}.`,
     `- It is finished: ${cli(`complete ${attempt.item}`)}`,
     `- The human must decide: ${cli('ask --help')}`,
     `- It waits for something outside: ${cli('wait --help')}`,

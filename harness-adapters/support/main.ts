@@ -12,6 +12,11 @@ import { type Payload, payloadSchema, textOf } from './payload.ts';
 /** The files that other harnesses run as well as their own. */
 const BORROWED = ['claude', 'cursor'];
 
+function pathOf(file: string): string {
+  const [name, shared] = file.split('.');
+  return ADAPTERS.find((each) => each.name === name)?.wiring(!!shared).path ?? '';
+}
+
 /** One firing of a hook line: payload to event, event to verdict, verdict to the harness's own words. */
 export async function main([file = '', given]: string[]): Promise<void> {
   const { env } = process;
@@ -31,7 +36,7 @@ export async function main([file = '', given]: string[]): Promise<void> {
       : undefined;
     protocol = caller?.protocol ?? protocol;
     const event = await protocol?.read(firing, payload, env);
-    const via = { file, turn: textOf(payload.prompt_id, payload.generation_id, payload.promptId) ?? '' };
+    const via = { file, turn: textOf(payload.prompt_id, payload.generation_id, payload.promptId) ?? '', pathOf };
     if (event)
       verdict = await handle({ ...event, via: protocol?.recognises || owner === 'claude' ? via : undefined }, env);
   } catch (error) {

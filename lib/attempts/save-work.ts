@@ -1,3 +1,6 @@
+import { lstatSync } from 'node:fs';
+import { join } from 'node:path';
+import { quietly, readText } from '../base/files.ts';
 import { Refusal } from '../base/refusal.ts';
 import { commitTree } from '../git/commits.ts';
 import { currentBranch, resolveCommit, swapRefs } from '../git/refs.ts';
@@ -8,6 +11,13 @@ import { operationInProgress } from '../git/worktrees.ts';
 
 const SECRET =
   /(^|\/)(\.env[^/]*|[^/]+\.env|\.netrc|\.npmrc|\.pypirc|\.pgpass|\.git-credentials|id_(rsa|dsa|ecdsa|ed25519)[^/.]*|(credentials|secrets?|service-account[^/]*)\.(json|ya?ml|toml)|credentials|[^/]+\.(pem|key|p12|pfx|p8|ppk|jks|keystore))$/i;
+
+/** A private key, or a service account's, whatever the file is called. Code that only mentions one is work. */
+function isKey(path: string): boolean {
+  const stat = lstatSync(path, { throwIfNoEntry: false });
+  const text = stat?.isFile() && stat.size < 16_384 && quietly(() => readText(path));
+  return !!text && /^(\{[^{}]*"private_key": *")?-----BEGIN [A-Z ]*PRIVATE KEY/.test(text.trimStart());
+}
 
 export interface Saved {
   /** Undefined when there was nothing to save. */
@@ -29,9 +39,11 @@ export interface Sealing {
 /** What a seal would commit, and what it would leave out. */
 export function leftoverWork(checkout: Repo): { paths: string[]; leftOut: string[] } {
   const { changed, untracked } = readStatus(checkout);
-  const stays = (path: string) => SECRET.test(path) || path.endsWith('/');
-  const paths = [...changed.map(({ path }) => path), ...untracked.filter((path) => !stays(path))];
-  return { paths, leftOut: untracked.filter(stays) };
+  const leftOut = new Set(
+    untracked.filter((path) => SECRET.test(path) || path.endsWith('/') || isKey(join(checkout.cwd, path))),
+  );
+  const paths = [...changed.map(({ path }) => path), ...untracked.filter((path) => !leftOut.has(path))];
+  return { paths, leftOut: [...leftOut] };
 }
 
 /** Commits whatever is left in a checkout. No hook runs, since no check is worth losing work for. */

@@ -31,6 +31,11 @@ interface Rule {
 
 const plainGit = (git: GitCall | undefined) => `git ${git && runsHooks(git) ? git.verb : 'commit'}`;
 
+/** Whether a command line names work branches, or lists every branch but a few. */
+const mayListOurs = (source: string): boolean =>
+  /(?<!\w)work\//.test(source.replace(/grep -v[^|]*/g, '')) ||
+  (/\bgit branch( --format\S{0,40})? ?\| ?(grep -v|xargs)/.test(source) && !source.includes('work'));
+
 export const RULES: Rule[] = [
   {
     reason: 'skips-hooks',
@@ -46,9 +51,9 @@ export const RULES: Rule[] = [
   {
     reason: 'skips-hooks',
     words: ['HUSKY', 'TURNKEEPER_RAN'],
-    find: ({ program, git, env }) =>
+    find: ({ program, args, git, env }) =>
       (env.HUSKY === '0' || !!env.TURNKEEPER_RAN) &&
-      (git ? runsHooks(git) : program === '') && [
+      (git ? runsHooks(git) : program === '' || /^(npm|yarn|pnpm) version$/.test(`${program} ${args[0]}`)) && [
         'That variable turns the git hooks off. Run git without it.',
         plainGit(git),
       ],
@@ -121,7 +126,7 @@ export const RULES: Rule[] = [
         }
         if (ref === 'refs/heads/turnkeeper/integration' && !remote)
           return ['Only land moves the integration branch.', cli('land --help')];
-        const isAny = ref.startsWith(UNKNOWN) && /(?<!\w|-v \W{0,2})work\//.test(source) && !git?.flags.includes('-d');
+        const isAny = ref.startsWith(UNKNOWN) && mayListOurs(source) && !git?.flags.includes('-d');
         const item = remote !== 'moved' && (await unlandedItem(repo, isAny ? undefined : ref, git?.cwd));
         if (item) return [`That branch holds work on ${item.id} that has not landed.`, cli('status')];
       }

@@ -40,6 +40,7 @@ export function unwrap(given: Call, depth = 0): Call[] {
   const inner = ([next = '', ...rest]: string[], changes: Partial<Call> = {}) =>
     unwrap({ ...call, ...changes, program: next, args: rest }, depth + 1);
   if (depth > DEEPEST) return [call];
+  if (program === 'direnv' && args[0] === 'exec') return inner(args.slice(2));
   if (RUNNERS.test(`${program} ${args[0]}`)) return inner(['npx', ...args.slice(1)]);
   if (/^(node|bun|yarn|pnpm)$/.test(program) && programName(args[0] ?? '').startsWith('turnkeeper')) return inner(args);
   if (program === 'find') return [call, ...findActions(call).flatMap((words) => inner(words))];

@@ -61,8 +61,18 @@ export function describeHandoff(
     [
       `The handoff note at ${path} is ${current ? 'current.' : `not current. ${problems.join(' ')}`}`,
       commits.length && `Commits since the note:\n${commits.join('\n')}`,
-      clip(note.trim(), limit),
+      shortened(note.trim(), limit),
     ],
     '\n\n',
   );
+}
+
+/** The longest sections give way first, so that what remains to be done is never cut off whole. */
+function shortened(note: string, limit: number): string {
+  if (note.length <= limit) return note;
+  const parts = note.split(/\n(?=#{1,6} )/);
+  let [room, left] = [limit - parts.length, parts.length];
+  for (const { length } of parts.toSorted((a, b) => a.length - b.length))
+    if (length <= room / left) [room, left] = [room - length, left - 1];
+  return clip(parts.map((part) => clip(part, Math.max(80, Math.floor(room / left)))).join('\n'), limit);
 }

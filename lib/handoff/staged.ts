@@ -6,7 +6,7 @@ import { currentBranch } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
 import { operationInProgress } from '../git/worktrees.ts';
 import { judge, readNote, roundOf } from './check.ts';
-import { formProblems, isCommitName, NOTES, notePath, parseHeader } from './note.ts';
+import { formProblems, isCommitName, NOTES, notePath, parseHeader, parseStart } from './note.ts';
 import { readSteps, type Step } from './walk.ts';
 
 /** Why `handoff check` would reject the notes at these staged paths, once committed. */
@@ -36,7 +36,9 @@ function blockersOf(repo: Repo, named: Item, { amendable, undoesHead }: Record<s
   const attempt = attemptsAt(repo).findLast(
     (each) => each.branch === branch && itemOfAttempt(each).slug === named.slug,
   );
-  if (!attempt) return formBlockers(named, text ?? '');
+  // A supervisor may go on with the branch in a round that we have no record of.
+  const isLater = (parseStart(parseHeader(text ?? '').started_at ?? '') ?? 0) > Date.parse(attempt?.endedAt ?? '');
+  if (!attempt || isLater) return formBlockers(named, text ?? '');
   const round = roundOf(repo, itemOfAttempt(attempt), attempt);
   const steps = readSteps(repo, round.item, round.tip, round.bounds);
   const commit: Step = { oid: 'the commit', parent: round.tip, subject: '', seal: false, note: 'written', ours: true };

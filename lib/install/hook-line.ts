@@ -67,15 +67,14 @@ interface Others {
 }
 
 /** The lines at the top of a git hook: our part if it has one. With `others` they keep everyone else's running too. */
-export function gitHookBlock(name: string, others?: Others): string {
+export function gitHookBlock(name: string, others?: Others, { hint = true } = {}): string {
   const { next, extra = [] } = others ?? {};
   const feed = READERS.includes(name) ? `printf %s "$turnkeeper_input" | ` : '';
   const ours = [
     `turnkeeper=.git/turnkeeper; [ -r $turnkeeper/hook ] || turnkeeper=${HOME}`,
     'if [ -r "$turnkeeper/hook" ]; then',
     `  ${feed}(set -- "$turnkeeper" git ${name} "$@"; . "$1/hook") || [ $? != ${REFUSED} ] || exit 1`,
-    'elif mkdir "$turnkeeper-hinted" 2>/dev/null; then',
-    `  echo '${NOT_INSTALLED}' >&2`,
+    ...(hint ? ['elif mkdir "$turnkeeper-hinted" 2>/dev/null; then', `  echo '${NOT_INSTALLED}' >&2`] : []),
     'fi',
     `export TURNKEEPER_RAN=${name}`,
   ];

@@ -43,7 +43,9 @@ export function installRuntime(repo: Repo, editor: Editor, launcher: string): vo
   const self = 'self=$0\nwhile [ -L "$self" ]; do self=$(cd "$(dirname "$self")" && readlink "$self"); done';
   const shim = `#!/bin/sh\n${findNode()}\n${self}\nexec "$node" "\${self%/*}/../runtime/turnkeeper.cjs" "$@"\n`;
   editor.write(join(repo.stateDir, 'bin/turnkeeper'), shim, 0o755);
-  for (const name of GIT_HOOKS) editor.write(join(onlyOurHooks(repo), name), `#!/bin/sh\n${gitHookBlock(name)}`, 0o755);
+  // They also run for a git command in some other repository, which wants no hint.
+  for (const name of GIT_HOOKS)
+    editor.write(join(onlyOurHooks(repo), name), `#!/bin/sh\n${gitHookBlock(name, undefined, { hint: false })}`, 0o755);
 }
 
 export function removeRuntime(repo: Repo, editor: Editor): void {

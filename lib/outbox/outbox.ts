@@ -1,7 +1,7 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { listFolder, readText, writeAtomic } from '../base/files.ts';
+import { listFolder, quietly, readText, writeAtomic } from '../base/files.ts';
 import { randomId } from '../base/ids.ts';
 import { isSlug, tryItem } from '../base/items.ts';
 import { LIMITS } from '../base/limits.ts';
@@ -66,9 +66,15 @@ export interface Posted {
   entry: OutboxEntry;
 }
 
+/** A sandbox may let an agent write only below where it was started. Its hooks start there too. */
+function subfolder({ root }: Repo): string[] {
+  const here = quietly(process.cwd);
+  return root && here?.startsWith(`${root}/`) ? [here] : [];
+}
+
 export function post(repo: Repo, entry: Unstamped<OutboxEntry>): void {
-  const folder = join(requireRoot(repo), OUTBOX);
-  writeAtomic(join(folder, '.gitignore'), '*\n');
+  const open = (root: string) => writeAtomic(join(root, OUTBOX, '.gitignore'), '*\n') ?? join(root, OUTBOX);
+  const folder = quietly(() => open(requireRoot(repo))) ?? open(subfolder(repo)[0] ?? requireRoot(repo));
   // A later word on the same matter replaces the earlier one.
   const name = `${entry.kind.replace('clear', 'wait')}-${entry.id.toLowerCase().replace(':', '-')}.json`;
   writeJson(join(folder, name), { v: 1, uid: randomId(), at: now(), ...entry } as OutboxEntry);
@@ -76,7 +82,7 @@ export function post(repo: Repo, entry: Unstamped<OutboxEntry>): void {
 
 /** What waits in these checkouts, oldest first. A link or a committed file could speak for anyone, and is passed over. */
 export function readOutboxes(repo: Repo, roots: string[], problems: Unreadable[]): Posted[] {
-  const posted = roots.flatMap(
+  const posted = [...new Set([...roots, ...(roots.includes(repo.cwd) ? subfolder(repo) : [])])].flatMap(
     (root) =>
       readSource(problems, join(root, OUTBOX), () => {
         const folder = join(root, OUTBOX);

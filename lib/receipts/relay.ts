@@ -74,10 +74,12 @@ function lacking(reply: Reply, decision: Briefing, choice: Match, anchors: Match
     const keys = keyTerms(option, options);
     // With no word of its own, only the whole of it tells it from the others.
     const enough = keys.length ? ENOUGH.option * slack(option) : 1;
-    const within = (where: Where, terms?: string[]) =>
-      has(reply, keys, where, enough) && keepsNumbers(reply, keys, where)
-        ? take(option, enough, where, terms)
-        : undefined;
+    const within = (anywhere: Where, terms = partTerms(option)) => {
+      const where: Where = terms.join() === NOT ? (at) => anywhere(at) && standsAlone(reply, at) : anywhere;
+      const fits =
+        has(reply, keys, where, enough) && keepsNumbers(reply, keys, where) && !isNegated(reply, terms, where);
+      return fits ? take(option, enough, where, terms) : undefined;
+    };
     // "30, 90 or 180 days" says once what all the options share.
     const apart = partTerms(option).filter((term) => !options.every((each) => partTerms(each).includes(term)));
     places[index] = within(inRow) ?? within(own) ?? (apart.length ? within(own, apart) : undefined) ?? [];
@@ -87,6 +89,22 @@ function lacking(reply: Reply, decision: Briefing, choice: Match, anchors: Match
   return recommend && !givesAdvice(reply, recommend, { options, places }, beside)
     ? [...missing, 'the recommendation']
     : missing;
+}
+
+const NOT = 'not';
+
+/** The "no" in "no tests failed" is not the option No. */
+const standsAlone = ({ terms, spots }: Reply, at: number): boolean =>
+  !!spots[at]?.listed || spots[at + 1]?.clause !== spots[at]?.clause || termsOf(terms[at + 1] ?? '').length === 0;
+
+/** "Postgres without replicas" has every term of "Postgres with replicas". */
+function isNegated(reply: Reply, terms: string[], where: Where): boolean {
+  if (terms.includes(NOT) || !reply.places.has(NOT)) return false;
+  const { places } = find(reply, terms, where);
+  const isBetween = (at: number) => places.includes(at - 1) && places.includes(at + 1);
+  return !!reply.places
+    .get(NOT)
+    ?.some((at) => isBetween(at) && reply.spots[at - 1]?.clause === reply.spots[at + 1]?.clause);
 }
 
 /** An option's own numbers must stand in a sentence with its own words, or they may have gone to another option. */

@@ -1,7 +1,7 @@
 import { partTerms, termsOf, visibleText } from '../receipts/words.ts';
 
 /** After the mark there may be emphasis, quotes, emoji, or a hint such as (y/n). */
-const QUESTION = /[?？؟](\s*[([][^)\]]{1,30}[)\]])?[\s*_)）"'”’」\u2190-\u2bff\ud83c-\udfff\ufe0f]{0,20}$/;
+const QUESTION = /[?？؟](\s*[([][^)\]]{1,30}[)\]])?([\s*_)）"'”’」\u2190-\u2bff\ud83c-\udfff]|\ufe0f){0,20}$/;
 const OPTION = /^\s*\**([-*•]|\w[.)])\**\s|^\s{2}/;
 const LAST_CODE_BLOCK = /\n```[^`]*```$/;
 

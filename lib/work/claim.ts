@@ -24,7 +24,7 @@ import { requireWritable } from '../git/writable.ts';
 import { readIntegration } from '../landing/records.ts';
 import { gatesOf } from '../ledger/gates.ts';
 import { heldByAnother, lockRef, releaseLock, writeLockCommit } from '../locks/locks.ts';
-import { whoCalls } from '../sessions/sessions.ts';
+import { noteClaim, whoCalls } from '../sessions/sessions.ts';
 import { pinTrunk } from '../trunk/trunk.ts';
 import { chooseBranch, localBranches } from './branches.ts';
 import { type Inheritance, inheritance } from './brief.ts';
@@ -174,6 +174,7 @@ async function begin(
   bindCheckout(checkout, attempt);
   saveAttempt(repo, attempt);
   const { id, startedAt } = attempt;
+  if (checkout.gitDir !== repo.gitDir) noteClaim(repo, id);
   return {
     status: 'claimed',
     item: item.id,

@@ -1,4 +1,5 @@
 import { readShared } from '../arbiter/shared.ts';
+import { forgetContinued } from '../attempts/end.ts';
 import { pullBoard, type Synced, syncBoard } from '../board/sync.ts';
 import type { Repo } from '../git/repo.ts';
 import { requireWritable } from '../git/writable.ts';
@@ -17,6 +18,7 @@ export async function sync(
   const shared = remote ? await readShared(repo) : undefined;
   const lost = shared && !receiveOnly ? await carryLocks(repo, shared) : [];
   const listing = shared?.remoteRefs;
+  if (!receiveOnly) forgetContinued(repo, listing);
   if (receiveOnly && remote && listing) {
     const { received, unreadable } = await pullBoard(repo, remote, listing);
     return { status: 'synced', received, sent: 0, published, lost, unreadable };

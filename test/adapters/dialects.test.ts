@@ -163,3 +163,20 @@ test('a payload that is not JSON, or is past the limit, passes and is reported',
   expect(stop('junk').stdout).toBe('');
   expect(stop(' '.repeat(17 << 20)).json.systemMessage).toContain('larger than the limit');
 });
+
+test('when the file that fired first is gone, the other takes over', () => {
+  const repo = installed();
+  repo.ok('init', '--shared', '--harness', 'claude');
+  const start = (file) => fire(repo, file, 'SessionStart', { session_id: 's', cwd: repo.path }).stdout !== '';
+  expect([start('claude.shared'), start('claude')]).toEqual([true, false]);
+  repo.write({ '.claude/settings.json': null });
+  expect(start('claude')).toBe(true);
+});
+
+test("doctor names a key that makes Codex drop its file, and Gemini's distrust under a trusted parent", () => {
+  const repo = installed('codex,gemini');
+  repo.write({ '.codex/hooks.json': JSON.stringify({ version: 1, ...JSON.parse(repo.read('.codex/hooks.json')) }) });
+  const folders = { [repo.top]: 'TRUST_FOLDER', [repo.path]: 'DO_NOT_TRUST' };
+  repo.beside('home').write({ '.gemini/trustedFolders.json': JSON.stringify(folders) });
+  expect(repo.tk('doctor').stdout).toMatch(/Take "version" out.*Start `gemini`/s);
+});

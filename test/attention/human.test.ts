@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { claimed, clonesWithTasks, DB, flags, goOffline, ids, until, withTasks } from '../support/fixtures.ts';
-import { installed, session, WORKER } from '../support/hooks.ts';
+import { hookLine, installed, session, WORKER } from '../support/hooks.ts';
 import { CLI, newRepo } from '../support/scratch.ts';
 
 test('idle means that nothing is open, locked or unknown', () => {
@@ -147,6 +147,28 @@ test.runIf(canMount)('with a read-only .git the arbiter can be read, and is not 
   expect(sandboxed(a, 'item', 'list').code).toBe(0);
   b.ok('ask', 'db', ...flags(DB));
   expect(sandboxed(a, 'item', 'list').reasons).toEqual(['read-only']);
+});
+
+test.runIf(canMount)('an agent that may write only in its subfolder can ask, and its hook publishes that', () => {
+  const repo = installed('claude', newRepo({ files: { 'src/a': 'x' } }));
+  const inside = repo.inside('src');
+  const script =
+    'for d in "$0" "$PWD"; do mount --bind "$d" "$d"; done; mount -o remount,bind,ro "$0"; cd "$PWD"; exec "$@"';
+  const asked = inside.run('unshare', [
+    '-rm',
+    'sh',
+    '-c',
+    script,
+    repo.path,
+    process.execPath,
+    CLI,
+    'ask',
+    'db',
+    ...flags(DB),
+  ]);
+  expect([asked.code, inside.has('.turnkeeper/outbox/ask-db.json')]).toEqual([0, true]);
+  inside.run('/bin/sh', ['-c', hookLine(repo, 'claude', 'Stop')], { input: JSON.stringify({ cwd: inside.path }) });
+  expect(ids(repo)).toEqual(['db']);
 });
 
 test('in an outbox, only untracked regular files of our kinds count', () => {

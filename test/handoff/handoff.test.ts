@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { claimed, HANDOFF, ids, withTasks } from '../support/fixtures.ts';
-import { installed } from '../support/hooks.ts';
+import { claimed, clonesWithTasks, HANDOFF, ids, withTasks } from '../support/fixtures.ts';
+import { installed, session } from '../support/hooks.ts';
 import { newRepo } from '../support/scratch.ts';
 
 const PATH = '.agent/handoff/57.md';
@@ -150,6 +150,47 @@ test('seal saves past a failing hook, leaves secrets out by name, and writes an 
   expect(checkout.ok('handoff', 'show', 'a')).toMatchObject({ current: true, commitsSince: [{ seal: true }] });
   checkout.git('-c', 'core.hooksPath=/dev/null', 'commit', '--allow-empty', '-m', 'Work');
   expect(checkout.ok('handoff', 'show', 'a').current).toBe(false);
+});
+
+test('seal leaves out a private key of any name, and not code that mentions one', () => {
+  const key = '-----BEGIN OPENSSH PRIVATE KEY-----\nabc';
+  const checkout = claimed(withTasks(), 'a').write({
+    deploy: key,
+    'account.json': JSON.stringify({ type: 'service', private_key: key }, null, 2),
+    'parse.ts': `const start = ${JSON.stringify(key)}`,
+  });
+  expect(checkout.ok('handoff', 'seal', 'a').leftOut).toEqual(['account.json', 'deploy']);
+});
+
+test('a note too long for the start of a session still says what remains', () => {
+  const checkout = claimed(installed('claude', withTasks()), 'a');
+  checkout.ok('handoff', 'write', 'a', ...HANDOFF, '--summary', 'A long story. '.repeat(600));
+  expect(session(checkout).start()).toMatch(/long story.*Escape newlines/s);
+});
+
+test("pre-commit does not judge a supervisor's later round by an attempt that has ended", () => {
+  const checkout = claimed(installed('none'), 'issue:57');
+  checkout.commit({ code: 'x' });
+  checkout.ok('handoff', 'write', 'issue:57', ...HANDOFF);
+  checkout.ok('release', 'issue:57');
+  const head = checkout.git('rev-parse', 'HEAD');
+  const commit = (started) =>
+    checkout.write({ [PATH]: note(head, { started }) }).run('git', ['commit', '-am', 'Note']).code;
+  expect([commit(START), commit('2090-01-01T00:00:00Z')]).toEqual([1, 0]);
+});
+
+test('a rejected note is no longer shown once another clone has gone on with the branch', () => {
+  const [a, b] = clonesWithTasks().clones;
+  const stale = claimed(a, 'a');
+  stale.ok('handoff', 'write', 'a', ...HANDOFF);
+  stale.commit({ later: 'x' });
+  stale.ok('release', 'a');
+  const shown = () => a.ok('sync') && ids(a, 'suspicious');
+  expect(shown()).toEqual(['note-rejected:task:a']);
+  const next = claimed(b, 'a');
+  next.ok('handoff', 'write', 'a', ...HANDOFF);
+  next.ok('release', 'a');
+  expect(shown()).toEqual([]);
 });
 
 test('seal refuses in a merge', () => {

@@ -287,3 +287,20 @@ test.each([
   expect(repo.run('git', ['commit', '--allow-empty', '-m', 'x']).code).toBe(0);
   expect(repo.tk('doctor', '--json').reasons).toContain('hook-silent');
 });
+
+test('a worker is held for a claim that it made into a worktree, and another session is not', () => {
+  const repo = installed('claude', withTasks());
+  const [worker, other] = ['one', 'two'].map((id) => session(repo, id, WORKER));
+  const checkout = claimed(worker.shell, 'a');
+  expect([worker.stop().reason, other.stop().reason]).toEqual([expect.stringContaining(checkout.path), undefined]);
+});
+
+test('several short answers all come with the next prompt', () => {
+  const repo = installed();
+  const agent = session(repo);
+  for (const key of 'abc') {
+    agent.shell.ok('ask', key, ...flags(DB));
+    repo.ok('answer', key, 'MariaDB');
+  }
+  expect(agent.prompt().match(/MariaDB/g)).toHaveLength(3);
+});

@@ -10,6 +10,7 @@ import {
   task,
   withTasks,
 } from '../support/fixtures.ts';
+import { newRepo } from '../support/scratch.ts';
 
 const BRANCH = 'turnkeeper/integration';
 const files = (repo, ref = BRANCH) =>

@@ -57,6 +57,20 @@ test.each([
   [`Done. <!-- ${relay(DB)}`, 'the choice'],
 ])('%j lacks %s', (text, part) => expect(lacks(text)).toEqual([[part]]));
 
+test('a "no" neither turns an option round unseen nor stands for the option No', () => {
+  const options = ['Postgres with replicas', 'SQLite'];
+  const listing = (first) => `${stakes}\n1. ${first}\n2. SQLite\nI recommend Postgres, because writes are concurrent.`;
+  expect(
+    ['Postgres without replicas', options[0]].map((first) =>
+      lacks(listing(first), [{ ...db, options }])[0].includes('option 1'),
+    ),
+  ).toEqual([true, false]);
+  const yesOrNo = { ...db, options: ['Yes', 'No'], recommend: 'Yes' };
+  expect(
+    ['No tests failed.', 'Say yes or no.'].map((end) => lacks(`${stakes} I recommend yes. ${end}`, [yesOrNo])[0]),
+  ).toEqual([['option 2'], []]);
+});
+
 test('in a reply about several decisions, each is judged on its own words', () => {
   expect(lacks(`${relay(DB)}\n\n${relay(LOGO)}`, [db, logo])).toEqual([[], []]);
   const twin = { ...DB, title: 'Invoices database', choice: 'Which database should hold the invoices?' };
