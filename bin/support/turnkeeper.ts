@@ -16,7 +16,7 @@ const script = (name: string) =>
 // Node is left to end by itself: `process.exit` can wait forever on a compiler thread that waits for a collection of
 // garbage. The timer fires only if something holds the process, such as the ssh of a git that we stopped.
 const start = ({ main }: Pick<Script, 'main'>, args: string[]) =>
-  void main(args).then(() => setTimeout(process.exit, 100).unref());
+  void main(args).then(() => process.getActiveResourcesInfo().length && setTimeout(process.exit, 100).unref());
 
 // Options may come before the command's name, as they do for git.
 const at = argv.findIndex((word, index) => !word.startsWith('-') && argv[index - 1] !== '-C');

@@ -1,4 +1,3 @@
-import matter from 'gray-matter';
 import { normalise, oneLine } from '../base/text.ts';
 
 /** Front matter by lower-case key. Every value is text, so a SHA never turns into a number. */
@@ -24,6 +23,8 @@ export function parseDocument(text: string): Document {
   if (end < 0) throw new Error('its front matter has no closing --- line');
   // gray-matter takes quadratic time over a run of blank lines.
   const dense = rest.slice(0, end).replace(/\n\s*\n/g, '\n') + rest.slice(end);
+  // It loads here, since most hooks find the ledger in the cache.
+  const matter: typeof import('gray-matter') = require('gray-matter');
   // With the opening fence written afresh, no file can choose an engine.
   const { data, content } = matter(`---\n${dense}`, { engines: { yaml: (block) => ({ fields: scan(block) }) } });
   return { fields: data.fields ?? new Map(), body: content };
