@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path';
 import { chooseHarnesses, setupFor, trustSteps } from '../harness-adapters/support/setup.ts';
 import { nameArbiter, requireRemote } from '../lib/arbiter/remote.ts';
+import { readAttention } from '../lib/attention/attention.ts';
 import { isOnPath } from '../lib/base/cli.ts';
 import { messageOf } from '../lib/base/refusal.ts';
 import { joined, shellQuote } from '../lib/base/text.ts';
@@ -34,6 +35,8 @@ Example: turnkeeper init --harness claude`,
     const offline = (error: unknown) => ({ lost: [], unsent: messageOf(error) });
     const { lost, unsent }: { lost?: string[]; unsent?: string } =
       arbiter && !dryRun ? await sync(repo).catch(offline) : {};
+    // This fills the caches, which a new version makes afresh, so that the first hook need not.
+    if (!dryRun) readAttention(repo);
     const [names, trust] = [harnesses.map(({ name }) => name), trustSteps(harnesses, repo.cwd, repo.env)];
     const program = join(repo.stateDir, 'bin/turnkeeper');
     const text = joined(

@@ -1,3 +1,4 @@
+import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { refOf } from '../../lib/board/records.ts';
 import { writeCommits } from '../../lib/git/commits.ts';
@@ -109,8 +110,11 @@ export function transcript(repo, megabytes) {
     { type: 'assistant.message', data: { content: 'Done.' } },
     { type: 'hook.start', timestamp: '2999-01-01T00:00:00Z', data: { hookType: 'agentStop' } },
   ];
-  repo.beside('.').write({ 'transcript.jsonl': filler.repeat(megabytes * 256) + ending.map(line).join('') });
-  return join(repo.top, 'transcript.jsonl');
+  // In pieces, since the larger this process grows, the longer it takes to start any other.
+  const path = join(repo.top, 'transcript.jsonl');
+  for (const _ of range(megabytes * 256)) appendFileSync(path, filler);
+  appendFileSync(path, ending.map(line).join(''));
+  return path;
 }
 
 /** A call of the executable that init put in the clone. */

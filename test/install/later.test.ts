@@ -1,6 +1,8 @@
 // What happens to the wiring after init.
 import { expect, test } from 'vitest';
-import { FILES, installed } from '../support/hooks.ts';
+import { watchingGit } from '../support/crash.ts';
+import { withTasks } from '../support/fixtures.ts';
+import { FILES, installed, session } from '../support/hooks.ts';
 import { newRepo } from '../support/scratch.ts';
 
 function sharedByTeam() {
@@ -68,4 +70,10 @@ test('the next commit brings back what git clean took', () => {
   repo.git('clean', '-xdfq');
   repo.git('commit', '--allow-empty', '-qm', 'x');
   expect(repo.has(FILES.claude)).toBe(true);
+});
+
+test('the first hook after init finds the ledger in the cache', () => {
+  const watched = watchingGit(installed('claude', withTasks()), '');
+  session(watched).stop();
+  expect(watched.gitCalls()).toBe(1);
 });
