@@ -4,7 +4,7 @@ import { parseItem } from '../lib/base/items.ts';
 import { LIMITS } from '../lib/base/limits.ts';
 import { joined } from '../lib/base/text.ts';
 import { complete } from '../lib/work/complete.ts';
-import { command, unsentNote } from './support/command.ts';
+import { command, leftOutNote, unsentNote } from './support/command.ts';
 import { readInput } from './support/input.ts';
 
 export default command({
@@ -34,6 +34,6 @@ Example: turnkeeper complete export-csv --report report.md`,
         text: `Reported ${item.id} as finished. It will be verified and submitted for you, so end your turn.`,
       };
     const text = `Submitted ${item.id} at ${result.submitted.slice(0, 12)}. Merge ${result.branch} as usual, or run: ${cli(`land ${item.id}`)}`;
-    return { result, text: joined([text, unsentNote(result.unsent)]) };
+    return { result, text: joined([text, leftOutNote(result.leftOut), unsentNote(result.unsent)]) };
   },
 });

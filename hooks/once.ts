@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, readlinkSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readlinkSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { quietly, removeFile } from '../lib/base/files.ts';
+import { quietly, readText, removeFile } from '../lib/base/files.ts';
 import { fingerprint } from '../lib/base/ids.ts';
 import type { Repo } from '../lib/git/repo.ts';
 import type { AgentEvent } from './event.ts';
@@ -20,6 +20,8 @@ export function isFirstFiring(repo: Repo, event: AgentEvent): boolean {
   const first = quietly(() => readlinkSync(link)) ?? via.file;
   if (first === via.file) return true;
   // Where turns have no id, the first file keeps its place for the session, and a change of branch may take it away.
-  const isThere = [repo.cwd, project ?? cwd].some((root) => existsSync(join(root, via.pathOf(first))));
+  const isThere = [repo.cwd, project ?? cwd].some((root) =>
+    readText(join(root, via.pathOf(first)))?.includes('/turnkeeper'),
+  );
   return !isThere && removeFile(link) && isFirstFiring(repo, event);
 }

@@ -10,6 +10,7 @@ import { readRecord } from '../lib/board/store.ts';
 import type { Repo } from '../lib/git/repo.ts';
 import { roundOf } from '../lib/handoff/check.ts';
 import { mendWiring } from '../lib/install/worktree.ts';
+import { noteStartingFolder } from '../lib/outbox/places.ts';
 import { forgetOldSessions, readSession, saveSession } from '../lib/sessions/sessions.ts';
 import { readTrunk } from '../lib/trunk/trunk.ts';
 import { describeInheritance, inheritance } from '../lib/work/brief.ts';
@@ -23,6 +24,7 @@ export const sessionStart: Hook<'session-start'> = async (repo, { session, role,
   saveSession(repo, session, readSession(repo, session, role));
   quietly(() => forgetOldSessions(repo));
   quietly(() => mendWiring(repo));
+  quietly(() => noteStartingFolder(repo));
   if (deaf) return { pinned: pinned(attention) };
   const decisions = itemsOf(attention, 'decision');
   const answers = tellAnswers(quietly(() => untoldAnswers(repo, session, decisions, { inherit: true })) ?? []);

@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import { listFolder, readText, removeFile, writeAtomic } from '../base/files.ts';
 import { now } from '../base/time.ts';
-import { resolveCommit } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
-import { type Attempt, entryOfAttempt, readAttempt, saveAttempt } from './attempts.ts';
+import { type Attempt, entryOfAttempt, saveAttempt } from './attempts.ts';
 
 // An index of attempts that stopped with something left to do, so that a turn end need not read every attempt.
 const index = (repo: Repo) => join(repo.stateDir, 'unfinished');
@@ -21,14 +20,4 @@ export const listUnfinished = (repo: Repo): { id: string; branch: string }[] =>
 
 export function forgetUnfinished(repo: Repo, settled: (entry: string, id: string) => boolean): void {
   for (const id of listFolder(index(repo))) if (settled(entryOfAttempt(id), id)) removeFile(join(index(repo), id));
-}
-
-/** A branch that has moved on the arbiter since an attempt ended was continued by a later one elsewhere. */
-export function forgetContinued(repo: Repo, remoteRefs: Map<string, string> | undefined): void {
-  for (const { id, branch } of remoteRefs ? listUnfinished(repo) : []) {
-    const there = remoteRefs?.get(`refs/heads/${branch}`);
-    const attempt = there ? readAttempt(repo, id) : undefined;
-    if (attempt?.state === 'ended' && attempt.pushed !== there && resolveCommit(repo, `refs/heads/${branch}`) !== there)
-      removeFile(join(index(repo), id));
-  }
 }

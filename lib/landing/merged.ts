@@ -4,6 +4,7 @@ import { Refusal } from '../base/refusal.ts';
 import { now } from '../base/time.ts';
 import { currentBranch, isAncestor, listRefs, resolveCommit } from '../git/refs.ts';
 import type { Repo } from '../git/repo.ts';
+import { git } from '../git/run.ts';
 import type { Trunk } from '../trunk/trunk.ts';
 import { findCarriers } from './accept.ts';
 import { holdersOf } from './integration.ts';
@@ -72,5 +73,9 @@ function branchOf(checkout: Repo | undefined, { branch }: Attempt, trunk: Trunk)
   const current = checkout && currentBranch(checkout);
   if (!checkout || !current || current === trunk.name || /^(work|turnkeeper)\//.test(current)) return branch;
   const tip = resolveCommit(checkout, `refs/heads/${branch}`);
-  return tip && isAncestor(checkout, tip, 'HEAD') ? current : branch;
+  const head = resolveCommit(checkout, 'HEAD');
+  if (!tip || !head || !isAncestor(checkout, tip, head)) return branch;
+  // A branch that was only started from the trunk has no work.
+  const trunkLine = git(checkout, ['rev-list', '--first-parent', ...trunk.tips, `^${tip}`]);
+  return trunkLine.includes(head) ? branch : current;
 }

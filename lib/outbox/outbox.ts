@@ -14,6 +14,7 @@ import { type Repo, requireRoot } from '../git/repo.ts';
 import { git, nulSeparated } from '../git/run.ts';
 import { lazily, type Parsed, parseJson, timestamp, unreadable, v1, writeJson } from '../records/json.ts';
 import { readSource } from '../records/sources.ts';
+import { nestedPlaces, pathDown } from './places.ts';
 
 // A sandbox may make .git read-only to the agent. What it has to say then waits here for a hook, which runs outside.
 
@@ -66,15 +67,10 @@ export interface Posted {
   entry: OutboxEntry;
 }
 
-/** A sandbox may let an agent write only below where it was started. Its hooks start there too. */
-function subfolder({ root }: Repo): string[] {
-  const here = quietly(process.cwd);
-  return root && here?.startsWith(`${root}/`) ? [here] : [];
-}
-
 export function post(repo: Repo, entry: Unstamped<OutboxEntry>): void {
   const open = (root: string) => writeAtomic(join(root, OUTBOX, '.gitignore'), '*\n') ?? join(root, OUTBOX);
-  const folder = quietly(() => open(requireRoot(repo))) ?? open(subfolder(repo)[0] ?? requireRoot(repo));
+  const top = requireRoot(repo);
+  const folder = open(pathDown(top).find((each) => quietly(() => open(each))) ?? top);
   // A later word on the same matter replaces the earlier one.
   const name = `${entry.kind.replace('clear', 'wait')}-${entry.id.toLowerCase().replace(':', '-')}.json`;
   writeJson(join(folder, name), { v: 1, uid: randomId(), at: now(), ...entry } as OutboxEntry);
@@ -82,7 +78,7 @@ export function post(repo: Repo, entry: Unstamped<OutboxEntry>): void {
 
 /** What waits in these checkouts, oldest first. A link or a committed file could speak for anyone, and is passed over. */
 export function readOutboxes(repo: Repo, roots: string[], problems: Unreadable[]): Posted[] {
-  const posted = [...new Set([...roots, ...(roots.includes(repo.cwd) ? subfolder(repo) : [])])].flatMap(
+  const posted = [...new Set([...roots, ...nestedPlaces(repo, roots)])].flatMap(
     (root) =>
       readSource(problems, join(root, OUTBOX), () => {
         const folder = join(root, OUTBOX);

@@ -1,10 +1,9 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { activeAttempt, checkoutOf, readAttempt } from '../attempts/attempts.ts';
-import { liveJob } from '../attempts/jobs.ts';
+import { activeAttempt } from '../attempts/attempts.ts';
 import { type Caller, callerOf, type Role } from '../base/caller.ts';
-import { listFolder, quietly, readText, removeFile, writeAtomic } from '../base/files.ts';
+import { listFolder, quietly, removeFile } from '../base/files.ts';
 import { fingerprint } from '../base/ids.ts';
 import { DAY } from '../base/time.ts';
 import type { Asker } from '../board/records.ts';
@@ -78,17 +77,4 @@ export const checkoutMark = ({ gitDir }: Repo): string => fingerprint(gitDir);
 
 export function askerHere(repo: Repo, { role, session }: Pick<Caller, 'role' | 'session'> = whoCalls(repo)): Asker {
   return { role, session, branch: currentBranch(repo), checkout: checkoutMark(repo), attempt: activeAttempt(repo)?.id };
-}
-
-/** A session's hooks go on firing where it started, also when it has claimed into a worktree. */
-export function noteClaim(repo: Repo, attempt: string): void {
-  const { session } = callerOf(repo.env);
-  if (session) writeAtomic(sessionFile(repo, session, 'claim'), attempt);
-}
-
-/** The checkout of the claim that this session made last, while that is its own to account for. */
-export function claimedElsewhere(repo: Repo, session: string): Repo | undefined {
-  const id = readText(sessionFile(repo, session, 'claim'));
-  const attempt = id ? readAttempt(repo, id) : undefined;
-  return attempt?.state === 'active' && !liveJob(repo, attempt.id) ? checkoutOf(repo, attempt) : undefined;
 }

@@ -12,7 +12,7 @@ import {
 } from '../attempts/attempts.ts';
 import { endAttempt, forgetUnfinished } from '../attempts/end.ts';
 import { cli } from '../base/cli.ts';
-import { removeFile } from '../base/files.ts';
+import { quietly, removeFile } from '../base/files.ts';
 import { randomId } from '../base/ids.ts';
 import { type Item, itemOf } from '../base/items.ts';
 import { withMutex } from '../base/mutex.ts';
@@ -24,7 +24,8 @@ import { requireWritable } from '../git/writable.ts';
 import { readIntegration } from '../landing/records.ts';
 import { gatesOf } from '../ledger/gates.ts';
 import { heldByAnother, lockRef, releaseLock, writeLockCommit } from '../locks/locks.ts';
-import { noteClaim, whoCalls } from '../sessions/sessions.ts';
+import { noteClaim } from '../sessions/claims.ts';
+import { whoCalls } from '../sessions/sessions.ts';
 import { pinTrunk } from '../trunk/trunk.ts';
 import { chooseBranch, localBranches } from './branches.ts';
 import { type Inheritance, inheritance } from './brief.ts';
@@ -174,7 +175,7 @@ async function begin(
   bindCheckout(checkout, attempt);
   saveAttempt(repo, attempt);
   const { id, startedAt } = attempt;
-  if (checkout.gitDir !== repo.gitDir) noteClaim(repo, id);
+  if (checkout.gitDir !== repo.gitDir) quietly(() => noteClaim(repo, id));
   return {
     status: 'claimed',
     item: item.id,

@@ -37,7 +37,7 @@ export interface CompleteOptions {
 export type Completed =
   /** Under `run`, or in a sandbox, the agent only says that it is finished. */
   | { status: 'reported'; item: string }
-  | { status: 'submitted'; item: string; branch: string; submitted: string; unsent?: string };
+  | { status: 'submitted'; item: string; branch: string; submitted: string; leftOut: string[]; unsent?: string };
 
 /** Verifies the caller's work and submits it. The lock stays until the work is on the trunk. */
 export async function complete(repo: Repo, item: Item, options: CompleteOptions = {}): Promise<Completed> {
@@ -50,7 +50,7 @@ export async function complete(repo: Repo, item: Item, options: CompleteOptions 
     if (sandboxed || (job && job.runner.pid !== process.pid)) return { status: 'reported', item: item.id };
   }
   const first = await holding(repo, item, options.attempt);
-  const checkout = requireCommitted(repo, item, first.attempt, options.reportPath);
+  const { checkout, leftOut } = requireCommitted(repo, item, first.attempt, options.reportPath);
   const { verify } = first.shared.settings;
   if (verify) await runVerify(checkout, first.attempt, verify);
 
@@ -77,6 +77,7 @@ export async function complete(repo: Repo, item: Item, options: CompleteOptions 
     item: item.id,
     branch: attempt.branch,
     submitted,
+    leftOut,
     unsent: (await trySync(repo, [itemKey(item)])) ?? unpushed,
   };
 }
@@ -93,7 +94,7 @@ async function holding(repo: Repo, item: Item, id: string | undefined) {
 }
 
 /** What is verified must be what is submitted. */
-function requireCommitted(repo: Repo, item: Item, attempt: Attempt, reportPath = ''): Repo {
+function requireCommitted(repo: Repo, item: Item, attempt: Attempt, reportPath = '') {
   const checkout = checkoutOf(repo, attempt);
   if (!checkout) {
     throw new Refusal({
@@ -105,8 +106,9 @@ function requireCommitted(repo: Repo, item: Item, attempt: Attempt, reportPath =
   requireSettled(checkout, attempt.branch);
   // An agent that could only report may not have been able to commit.
   if (attempt.report !== undefined) saveWork(checkout, { id: attempt.id, slug: item.slug, status: 'finished' });
-  const paths = leftoverWork(checkout).paths.filter((path) => path !== relative(checkout.cwd, reportPath));
-  if (paths.length === 0) return checkout;
+  const { paths: left, leftOut } = leftoverWork(checkout);
+  const paths = left.filter((path) => path !== relative(checkout.cwd, reportPath));
+  if (paths.length === 0) return { checkout, leftOut };
   const message = `Commit or ignore these first, or they would not be submitted: ${paths.slice(0, 20).join(', ')}.`;
   throw new Refusal({ reason: 'unsaved-work', message, next: 'git status', paths });
 }

@@ -164,12 +164,12 @@ test('a payload that is not JSON, or is past the limit, passes and is reported',
   expect(stop(' '.repeat(17 << 20)).json.systemMessage).toContain('larger than the limit');
 });
 
-test('when the file that fired first is gone, the other takes over', () => {
+test('when the file that fired first has lost our line, the other takes over', () => {
   const repo = installed();
   repo.ok('init', '--shared', '--harness', 'claude');
   const start = (file) => fire(repo, file, 'SessionStart', { session_id: 's', cwd: repo.path }).stdout !== '';
   expect([start('claude.shared'), start('claude')]).toEqual([true, false]);
-  repo.write({ '.claude/settings.json': null });
+  repo.write({ '.claude/settings.json': '{}' });
   expect(start('claude')).toBe(true);
 });
 

@@ -149,26 +149,18 @@ test.runIf(canMount)('with a read-only .git the arbiter can be read, and is not 
   expect(sandboxed(a, 'item', 'list').reasons).toEqual(['read-only']);
 });
 
-test.runIf(canMount)('an agent that may write only in its subfolder can ask, and its hook publishes that', () => {
-  const repo = installed('claude', newRepo({ files: { 'src/a': 'x' } }));
-  const inside = repo.inside('src');
+test.runIf(canMount)('an agent that may write only in its subfolder can ask, and is seen from anywhere', () => {
+  const repo = installed('claude', newRepo({ files: { 'pkg/src/a': 'x' } }));
+  const inside = repo.inside('pkg');
+  const hook = (event, payload) =>
+    inside.run('/bin/sh', ['-c', hookLine(repo, 'claude', event)], { input: JSON.stringify(payload) });
+  hook('SessionStart', {});
   const script =
-    'for d in "$0" "$PWD"; do mount --bind "$d" "$d"; done; mount -o remount,bind,ro "$0"; cd "$PWD"; exec "$@"';
-  const asked = inside.run('unshare', [
-    '-rm',
-    'sh',
-    '-c',
-    script,
-    repo.path,
-    process.execPath,
-    CLI,
-    'ask',
-    'db',
-    ...flags(DB),
-  ]);
-  expect([asked.code, inside.has('.turnkeeper/outbox/ask-db.json')]).toEqual([0, true]);
-  inside.run('/bin/sh', ['-c', hookLine(repo, 'claude', 'Stop')], { input: JSON.stringify({ cwd: inside.path }) });
-  expect(ids(repo)).toEqual(['db']);
+    'for d in "$0" "$PWD"; do mount --bind "$d" "$d"; done; mount -o remount,bind,ro "$0"; cd "$PWD/src"; exec "$@"';
+  inside.run('unshare', ['-rm', 'sh', '-c', script, repo.path, process.execPath, CLI, 'ask', 'db', ...flags(DB)]);
+  expect([inside.has('.turnkeeper/outbox/ask-db.json'), ids(repo)]).toEqual([true, ['db']]);
+  hook('PreToolUse', { tool_name: 'Bash', tool_input: { command: 'git clean -fdx' } });
+  expect(repo.refs('refs/turnkeeper/open')).toContain('decision/db');
 });
 
 test('in an outbox, only untracked regular files of our kinds count', () => {

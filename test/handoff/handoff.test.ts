@@ -159,7 +159,8 @@ test('seal leaves out a private key of any name, and not code that mentions one'
     'account.json': JSON.stringify({ type: 'service', private_key: key }, null, 2),
     'parse.ts': `const start = ${JSON.stringify(key)}`,
   });
-  expect(checkout.ok('handoff', 'seal', 'a').leftOut).toEqual(['account.json', 'deploy']);
+  for (const args of [['handoff', 'seal'], ['complete']])
+    expect(checkout.ok(...args, 'a').leftOut).toEqual(['account.json', 'deploy']);
 });
 
 test('a note too long for the start of a session still says what remains', () => {
@@ -188,6 +189,9 @@ test('a rejected note is no longer shown once another clone has gone on with the
   const shown = () => a.ok('sync') && ids(a, 'suspicious');
   expect(shown()).toEqual(['note-rejected:task:a']);
   const next = claimed(b, 'a');
+  next.commit({ formatted: 'x' });
+  next.git('push', '-q', 'origin', 'HEAD');
+  expect(shown()).toEqual(['note-rejected:task:a']);
   next.ok('handoff', 'write', 'a', ...HANDOFF);
   next.ok('release', 'a');
   expect(shown()).toEqual([]);

@@ -193,13 +193,16 @@ test.each([
   ['Which?\n**1.** A\n**2.** B', true],
   ['Shall I run this?\n```sh\nrm x\n```', true],
   ['Why? Because it was slow.', false],
+  ['What changed?\n  The parser.', false],
+  ['It is now https?(://)', false],
   ['I wrote:\n```ts\nconst a = b?.c\n```', false],
   ['Done.\n> Is it fast?', false],
 ])('whether %j ends in a question: %s', (reply, asks) => expect(!!closingQuestion(reply)).toBe(asks));
 
 test.each([
   ['Which option would you like me to go ahead with?', 0],
-  ['Separately, may I delete the staging cache?', 1],
+  ['Shall I go with Postgres, or do you lean toward SQLite?', 0],
+  ['Should I also deploy?', 1],
 ])('after a relay, %j leaves %i prompts', (question, prompts) => {
   const repo = installed();
   repo.ok('ask', 'db', ...flags(DB));
@@ -288,11 +291,15 @@ test.each([
   expect(repo.tk('doctor', '--json').reasons).toContain('hook-silent');
 });
 
-test('a worker is held for a claim that it made into a worktree, and another session is not', () => {
-  const repo = installed('claude', withTasks());
+test('a worker is held for a claim that it made into a worktree, until it asks or another worker is there', () => {
+  const repo = installed('claude', withTasks(['a', 'b', 'c']));
   const [worker, other] = ['one', 'two'].map((id) => session(repo, id, WORKER));
-  const checkout = claimed(worker.shell, 'a');
-  expect([worker.stop().reason, other.stop().reason]).toEqual([expect.stringContaining(checkout.path), undefined]);
+  const [delegated, own] = ['a', 'b'].map((slug) => claimed(worker.shell, slug));
+  claimed(worker.shell, 'c').ok('complete', 'c');
+  session(delegated, 'three', WORKER).start();
+  expect([worker.stop().reason, other.stop().reason]).toEqual([expect.stringContaining(own.path), undefined]);
+  worker.shell.ok('ask', 'db', ...flags(DB));
+  expect(worker.stop(relay(DB)).reason).toBeUndefined();
 });
 
 test('several short answers all come with the next prompt', () => {

@@ -256,7 +256,9 @@ test.each([[['sweep']], [['land', 'issue:1', '--merged']], [['land', 'issue:1']]
 test('--merged takes a branch that was begun in the checkout', () => {
   const repo = newRepo();
   const checkout = claimed(repo, 'issue:1');
-  checkout.git('switch', '-qc', 'feature');
+  repo.commit({ other: 'x' });
+  checkout.git('switch', '-qc', 'feature', 'main');
+  expect(checkout.tk('land', 'issue:1', '--merged', '--json').reasons).toEqual(['not-accepted']);
   checkout.commit({ one: '1' });
   repo.commit({ one: '1' }, 'Squash');
   expect([checkout.ok('land', 'issue:1', '--merged').released, repo.ok('cleanup', 'issue:1').status]).toEqual([
