@@ -45,8 +45,8 @@ export function openCodePlugin({ client, directory }: Host) {
   const sessions = new Map<string, Session>();
   const ours = new Set<string>();
   const rootOf = (id: unknown): string => sessions.get(String(id))?.root ?? String(id);
-  const toast = (message: string) =>
-    headless ? console.error(message) : client.tui.showToast({ body: { message, variant: 'info' } }).catch(() => {});
+  const toast = async (message: string) =>
+    headless ? console.error(message) : client.tui.showToast({ body: { message, variant: 'info' } });
 
   async function fire(session: string, moment: Moment, cwd = directory): Promise<Verdict> {
     // The human is asked in a subagent's question tool as in any other.
@@ -59,7 +59,7 @@ export function openCodePlugin({ client, directory }: Host) {
       unattended: headless,
       ...moment,
     });
-    if (verdict.human && moment.kind !== 'stop') void toast(verdict.human);
+    if (verdict.human && moment.kind !== 'stop') toast(verdict.human).catch(() => {});
     return verdict;
   }
 

@@ -1,7 +1,6 @@
 import type { Moment, Verdict } from '../hooks/event.ts';
 import { handleWhileInstalled } from '../hooks/handle.ts';
 import { quietly } from '../lib/base/files.ts';
-import { joined } from '../lib/base/text.ts';
 import type { Adapter } from './support/adapter.ts';
 import { homeFile, withParents } from './support/entries.ts';
 import { listOf, objectOf, type Payload, textOf, toolMoment } from './support/payload.ts';
@@ -38,8 +37,6 @@ interface Host {
 }
 
 export function piExtension(host: Host): void {
-  let needsDigest = true;
-
   async function fire({ cwd, hasUI, sessionManager, ui }: Context, moment: Moment & { deaf?: true }): Promise<Verdict> {
     const verdict = await handleWhileInstalled({
       session: sessionManager.getSessionId(),
@@ -61,20 +58,14 @@ export function piExtension(host: Host): void {
   const on: Host['on'] = (name, handler) =>
     host.on(name, (event, context) => handler(event, context).catch(() => undefined));
 
-  for (const name of ['session_start', 'session_compact']) {
-    on(name, async (_, context) => {
-      // No text reaches the model until the next prompt, which may never come.
-      needsDigest = true;
-      await fire(context, { kind: 'session-start', deaf: true });
-    });
-  }
+  // No text reaches the model until the next prompt, which may never come. So that prompt brings the digest.
+  on('session_start', async (_, context) => {
+    await fire(context, { kind: 'session-start', deaf: true });
+    await fire(context, { kind: 'compacting' });
+  });
+  on('session_compact', async (_, context) => void (await fire(context, { kind: 'compacting' })));
   on('before_agent_start', async (event, context) => {
-    const digest = needsDigest && (await fire(context, { kind: 'session-start' })).context;
-    const content = joined(
-      [digest, (await fire(context, { kind: 'prompt', prompt: textOf(event.prompt) })).context],
-      '\n\n',
-    );
-    needsDigest = false;
+    const { context: content } = await fire(context, { kind: 'prompt', prompt: textOf(event.prompt) });
     return content ? { message: { customType: 'turnkeeper', content, display: false } } : undefined;
   });
   on('tool_call', async ({ toolName, input }, context) => {

@@ -40,7 +40,7 @@ export type Moment =
     }
   /** A reply, from a harness that sends it ahead of the turn's end. */
   | { kind: 'reply'; text: string }
-  /** The context is being compacted, in a harness that sends no session start afterwards. */
+  /** The model has lost the digest, as by a compaction, and only the next prompt can bring it. */
   | { kind: 'compacting' }
   /** The agent called its harness's tool for asking the human, and waits. */
   | { kind: 'question'; text: string }

@@ -29,7 +29,9 @@ export const prompt: Hook<'prompt'> = async (repo, event) => {
   const fresh = pending.filter((item) => !offered.has(item.receipt) && isToRelay(repo, event, item));
   const shown = firstFew(fresh, 4000);
   const justSeen = decisions.filter(({ receipt }) => session.shown.includes(receipt)).slice(0, 10);
-  const answers = tellAnswers(quietly(() => untoldAnswers(repo, event.session, decisions)) ?? []);
+  const answers = tellAnswers(
+    quietly(() => untoldAnswers(repo, event.session, decisions, { inherit: session.compacted })) ?? [],
+  );
   const digest = session.compacted && (await import('./session-start.ts')).digest(repo, event.role, attention);
   const isOffered = new Set([...offered, ...fresh.map(({ receipt }) => receipt)]);
   Object.assign(session, {

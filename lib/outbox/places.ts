@@ -17,7 +17,7 @@ export function pathDown(root: string): string[] {
 /** For a session's first hook, which runs outside the sandbox and in that folder. */
 export function noteStartingFolder(repo: Repo): void {
   const here = pathDown(repo.cwd).slice(1).at(-1);
-  if (here) writeAtomic(join(folder(repo), fingerprint(here)), here);
+  if (here) writeAtomic(join(folder(repo), `v1-${fingerprint(here)}`), here);
 }
 
 /** The folders inside these checkouts that may have an outbox. */

@@ -10,7 +10,7 @@ import { sessionFile } from './sessions.ts';
 // A session's hooks go on firing where it started, also when it has claimed into a worktree.
 
 const activeClaims = (repo: Repo, session: string) =>
-  lines(readText(sessionFile(repo, session, 'claims')) ?? '')
+  lines(readText(sessionFile(repo, session, 'v1-claims')) ?? '')
     .flatMap((id) => readAttempt(repo, id) ?? [])
     .filter(({ state }) => state === 'active');
 
@@ -18,7 +18,7 @@ export function noteClaim(repo: Repo, attempt: string): void {
   const { session } = callerOf(repo.env);
   if (session)
     writeAtomic(
-      sessionFile(repo, session, 'claims'),
+      sessionFile(repo, session, 'v1-claims'),
       [...activeClaims(repo, session).map(({ id }) => id), attempt].join('\n'),
     );
 }

@@ -84,5 +84,7 @@ test('a plugin that is still loaded does nothing after uninstall', () => {
 test('an answer outlasts a Pi session that starts and compacts with no prompt', () => {
   const repo = answered('pi');
   play(repo, `await pi('session_start'); await pi('session_compact')`);
-  expect(play(repo, `await pi('session_start'); await pi('before_agent_start')`).heard).toContain('MariaDB');
+  expect(play(repo, `await pi('session_start'); await pi('before_agent_start')`).heard).toMatch(
+    /keeps decisions.*MariaDB/s,
+  );
 });

@@ -14,11 +14,11 @@ const EVENTS = {
 const PLUGINS = {
   opencode: `const hooks = await plugin({ directory: process.cwd(), client: { session: { get: async () => ({}) }, tui: { showToast: console.log } } });
     await hooks['chat.message']({ sessionID: 's' }, { message: {}, parts: [] });
-    await hooks.event({ event: { type: 'session.idle', properties: { sessionID: 's' } } });`,
+    console.log('ending'); await hooks.event({ event: { type: 'session.idle', properties: { sessionID: 's' } } });`,
   pi: `const on = {}; plugin({ on: (name, handler) => (on[name] = handler) });
     const context = { cwd: process.cwd(), hasUI: true, sessionManager: { getSessionId: () => 's' }, ui: { notify: console.log, setWidget() {} } };
     await on.session_start({}, context); await on.before_agent_start({}, context);
-    await on.agent_before_settle({ outcome: 'completed' }, context);`,
+    console.log('ending'); await on.agent_before_settle({ outcome: 'completed' }, context);`,
 };
 
 export function* hookCases(size, isLarge) {
@@ -67,7 +67,7 @@ export function* hookCases(size, isLarge) {
       `${harness}: load, start, prompt and stop`,
       undefined,
       () => ({ folder: repo, argv: [process.execPath, '-e', script] }),
-      /decisions open/,
+      /ending.*decisions open/s,
     );
   }
 
