@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { quietly, readText, removeFile } from '../lib/base/files.ts';
 import { fingerprint } from '../lib/base/ids.ts';
 import type { Repo } from '../lib/git/repo.ts';
+import { checkoutRoots } from '../lib/git/worktrees.ts';
 import type { AgentEvent } from './event.ts';
 
 /**
@@ -20,8 +21,8 @@ export function isFirstFiring(repo: Repo, event: AgentEvent): boolean {
   const first = quietly(() => readlinkSync(link)) ?? via.file;
   if (first === via.file) return true;
   // Where turns have no id, the first file keeps its place for the session, and a change of branch may take it away.
-  const isThere = [repo.cwd, project ?? cwd].some((root) =>
-    readText(join(root, via.pathOf(first)))?.includes('/turnkeeper'),
-  );
+  // A worktree that Claude Code makes for itself reads the private file of the checkout where it was started.
+  const roots = [repo.cwd, project ?? cwd, ...(first.endsWith('.shared') ? [] : checkoutRoots(repo))];
+  const isThere = roots.some((root) => readText(join(root, via.pathOf(first)))?.includes('/turnkeeper'));
   return !isThere && removeFile(link) && isFirstFiring(repo, event);
 }

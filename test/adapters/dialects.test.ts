@@ -173,6 +173,17 @@ test('when the file that fired first has lost our line, the other takes over', (
   expect(start('claude')).toBe(true);
 });
 
+test('a private file that fired first keeps its place in a worktree that has no copy of it', () => {
+  const repo = installed();
+  repo.ok('init', '--shared', '--harness', 'claude');
+  const side = repo.worktree('side');
+  const input = JSON.stringify({ session_id: 's', cwd: side.path });
+  const start = (file) => side.run('/bin/sh', ['-c', hookLine(repo, file, 'SessionStart')], { input }).stdout !== '';
+  expect(start('claude')).toBe(true);
+  side.run('rm', ['-rf', '.claude']);
+  expect(start('claude.shared')).toBe(false);
+});
+
 test("doctor names a key that makes Codex drop its file, and Gemini's distrust under a trusted parent", () => {
   const repo = installed('codex,gemini');
   repo.write({ '.codex/hooks.json': JSON.stringify({ version: 1, ...JSON.parse(repo.read('.codex/hooks.json')) }) });
