@@ -87,7 +87,8 @@ const holdersAt = ({ landings, tip }: Integration, index: number): string[] =>
   ].filter((oid) => oid !== undefined);
 
 /** A submitted commit, and those that this clone's records show to hold its work. */
-export function holdersOf(repo: Repo, item: Item, submitted: string, integration = readIntegration(repo)): string[] {
+export function holdersOf(repo: Repo, item: Item, submitted: string): string[] {
+  const integration = readIntegration(repo);
   const index = integration.landings.findIndex((each) => each.item === item.id && each.submitted === submitted);
   if (index >= 0) return holdersAt(integration, index);
   const landed = readLanded(repo, item);

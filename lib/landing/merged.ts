@@ -35,7 +35,7 @@ export function recordMerged(repo: Repo, trunk: Trunk, attempts: Attempt[]): voi
 }
 
 /** Proves that the trunk holds an attempt's work, or else this checkout's, and records that. */
-export function recordMerge(repo: Repo, item: Item, trunk: Trunk, attempt: Attempt | undefined): Landing {
+export function acceptMerge(repo: Repo, item: Item, trunk: Trunk, attempt: Attempt | undefined): Landing {
   const checkout = attempt && checkoutOf(repo, attempt);
   const branch = attempt
     ? branchOf(checkout?.gitDir === repo.gitDir ? repo : undefined, attempt, trunk)

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder, quietly, readText, writeAtomic } from '../base/files.ts';
 import { fingerprint } from '../base/ids.ts';
@@ -20,8 +21,10 @@ export function noteStartingFolder(repo: Repo): void {
   if (here) writeAtomic(join(folder(repo), `v1-${fingerprint(here)}`), here);
 }
 
-/** The folders inside these checkouts that may have an outbox. */
+/** The folders inside these checkouts that may have an outbox. A repository in there keeps its own. */
 export function nestedPlaces(repo: Repo, roots: string[]): string[] {
   const noted = listFolder(folder(repo)).map((name) => readText(join(folder(repo), name)) ?? '');
-  return [...noted, ...pathDown(repo.cwd)].filter((path) => roots.some((root) => path.startsWith(`${root}/`)));
+  return [...noted, ...pathDown(repo.cwd)].filter(
+    (path) => roots.some((root) => path.startsWith(`${root}/`)) && !existsSync(join(path, '.git')),
+  );
 }

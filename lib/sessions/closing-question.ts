@@ -26,8 +26,8 @@ export function closingQuestion(reply: string): { text: string; sentence: string
 }
 
 const ASKING_FOR_A_PICK = `like prefer proceed ahead choose want option think know sound good ok okay right work call way
-  take make sense agree decision recommendation happy fine tell lean toward feel suit best better yes no other else reply answer
-  view preference thought confirm approve suggest recommend see help`;
+  take make sense agree decision recommendation happy fine tell lean toward feel suit best better yes no other else
+  reply answer view preference thought confirm approve suggest recommend see help`;
 
 /** Whether a question brings up something beyond these briefings, and does not only ask for the pick. */
 export function asksMore(sentence: string, briefings: string): boolean {

@@ -14,7 +14,7 @@ import { advanceBranch } from '../git/worktrees.ts';
 import { requireWritable } from '../git/writable.ts';
 import { findCarriers } from '../landing/accept.ts';
 import { landOnIntegration, settleIntegration, type Work } from '../landing/integration.ts';
-import { recordMerge } from '../landing/merged.ts';
+import { acceptMerge } from '../landing/merged.ts';
 import { planLanding } from '../landing/plan.ts';
 import {
   forgetLanded,
@@ -63,7 +63,7 @@ export async function land(
     const attempt = (id || merged) && acting && acting.state !== 'review' ? acting : latest;
     const lock = listLocks(repo, shared).get(item.entry)?.oid;
     let landing: Landing;
-    if (merged) landing = recordMerge(repo, item, trunk, attempt);
+    if (merged) landing = acceptMerge(repo, item, trunk, attempt);
     else {
       if (lock && lock !== attempt?.lock) throw await heldByAnother(repo, shared, item, lock);
       const work = submissionOf(repo, item, attempt, latest, shared);

@@ -163,6 +163,13 @@ test.runIf(canMount)('an agent that may write only in its subfolder can ask, and
   expect(repo.refs('refs/turnkeeper/open')).toContain('decision/db');
 });
 
+test('the outbox of a repository inside the checkout is not taken for ours', () => {
+  const repo = newRepo();
+  repo.git('init', '-q', 'inner');
+  const inner = repo.inside('inner').write({ '.turnkeeper/outbox/ask-db.json': '{' });
+  expect([inner.tk('attention').code, inner.tk('attention', '-C', '..').code]).toEqual([3, 0]);
+});
+
 test('in an outbox, only untracked regular files of our kinds count', () => {
   const entry = (id) =>
     JSON.stringify({
