@@ -57,7 +57,7 @@ export function parseRefList(output: string): Map<string, string> {
 }
 
 /** Makes all the swaps or none. False means that a ref was not where its swap expected. */
-export function swapRefs(place: Place, swaps: Swap[]): boolean {
+export function swapRefs(place: Place, swaps: Swap[], retries = 10): boolean {
   if (swaps.length === 0) return true;
   const input = swaps.map(swapCommand).join('');
   const args = [
@@ -78,6 +78,8 @@ export function swapRefs(place: Place, swaps: Swap[]): boolean {
   ) {
     return false;
   }
+  // Another git removes a folder of refs when it finds it empty, and may do so while this one is making it.
+  if (retries && result.stderr.includes('unable to create directory')) return swapRefs(place, swaps, retries - 1);
   throw new GitError(args, result);
 }
 
